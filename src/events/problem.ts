@@ -1,0 +1,32 @@
+export type ProblemKind =
+  | 'invalid_event'
+  | 'missing_tenant'
+  | 'no_processor'
+  | 'run_not_sampled'
+  | 'run_evicted'
+  | 'content_shortened'
+  | 'redact_failed'
+  | 'subscriber_failed'
+  | 'observer_failed'
+  | 'pricing_failed'
+  | 'tracing_failed'
+  | 'export_failed'
+  | 'export_refused'
+  | 'spans_dropped'
+  | 'spool_unavailable'
+  | 'spool_damaged'
+  | 'spool_orphaned';
+
+/** Something that was refused, cut, dropped or went wrong. It is reported, never thrown into the application. */
+export class SpanledgerError extends Error {
+  override readonly name = 'SpanledgerError';
+  readonly kind: ProblemKind;
+
+  constructor(kind: ProblemKind, message: string, cause?: unknown) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.kind = kind;
+  }
+}
+
+/** Counts a problem and tells the application. Never throws. */
+export type Report = (kind: ProblemKind, message: string, cause?: unknown) => void;
