@@ -1,0 +1,48 @@
+import type { JsonObject } from './json.js';
+import type { EventType, Payload } from './schemas.js';
+
+export interface EventOf<Type extends string, Body> {
+  event_type: Type;
+  /** Derived from the span, so a batch delivered twice gives the same ids. */
+  event_id: string;
+  org_id: string;
+  trace_id: string;
+  span_id: string;
+  parent_span_id?: string;
+  /** Unix time in nanoseconds, as a decimal. */
+  timestamp_ns: string;
+  agent_name?: string;
+  conversation_id?: string;
+  metadata?: JsonObject;
+  payload: Body;
+}
+
+export type AgentEvent<Type extends EventType = EventType> = { [T in Type]: EventOf<T, Payload<T>> }[Type];
+
+/** The part of a zod schema that is used, so that any copy or version of zod fits. */
+export interface PayloadSchema<Body = unknown> {
+  safeParse(
+    value: unknown,
+  ):
+    | { success: true; data: Body }
+    | { success: false; error: { issues: readonly { path: readonly PropertyKey[]; message: string }[] } };
+}
+
+export type CustomEvents = Record<string, PayloadSchema>;
+
+export type CustomEvent<Custom extends CustomEvents> = {
+  [T in keyof Custom & string]: EventOf<T, Custom[T] extends PayloadSchema<infer Body> ? Body : never>;
+}[keyof Custom & string];
+
+export const LAYERS = {
+  L1: ['agent.input', 'agent.output'],
+  L2: ['agent.code'],
+  L3: ['model.invoke'],
+  L4a: ['environment.config'],
+  L4b: ['environment.metrics'],
+  L5a: ['tool.call'],
+  L5b: ['tool.logic'],
+  L5c: ['tool.environment'],
+} as const satisfies Record<string, EventType[]>;
+
+export type Layer = keyof typeof LAYERS;

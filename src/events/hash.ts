@@ -1,0 +1,30 @@
+import type { Json } from './json.js';
+import { sha256 } from './sha256.js';
+import { toJson } from './snapshot.js';
+
+/** RFC 8785: keys in UTF-16 order, and ECMAScript's own spelling of numbers and strings. */
+export function canonicalJson(json: Json): string {
+  if (typeof json !== 'object' || json === null) return JSON.stringify(json);
+  let text = '';
+  if (Array.isArray(json)) {
+    for (const item of json) text += text ? `,${canonicalJson(item)}` : canonicalJson(item);
+    return `[${text}]`;
+  }
+  for (const key of Object.keys(json).sort()) {
+    text += `${text && ','}${JSON.stringify(key)}:${canonicalJson(json[key] as Json)}`;
+  }
+  return `{${text}}`;
+}
+
+export function hashJson(json: Json): string {
+  return sha256(typeof json === 'string' ? json : canonicalJson(json));
+}
+
+/** Hashes a string as its UTF-8 bytes, and anything else as RFC 8785 canonical JSON. Never throws. */
+export function hashContext(value: unknown): string {
+  return hashJson(value === undefined ? '' : toJson(value));
+}
+
+export function routeHash(from: string, to: string, reason = ''): string {
+  return sha256(`${reason}::${from}::${to}`);
+}

@@ -1,0 +1,117 @@
+import { types } from 'node:util';
+import type { Json, JsonObject } from './json.js';
+import { sha256 } from './sha256.js';
+
+const MAX_DEPTH = 500;
+// Shared references can make a small object exponentially large as JSON.
+const MAX_VALUES = 2_000_000;
+
+export interface Snapshot {
+  json: Json;
+  /** False if a placeholder stands in for part of the value. */
+  whole: boolean;
+}
+
+interface Walk {
+  ancestors: object[];
+  valuesLeft: number;
+  whole: boolean;
+}
+
+/** Copies any value into plain JSON, as `JSON.stringify` would see it, with placeholders where that would fail. */
+export function snapshot(value: unknown): Snapshot {
+  if (typeof value === 'string') return { json: value, whole: true };
+  const walk: Walk = { ancestors: [], valuesLeft: MAX_VALUES, whole: true };
+  const json = copyField([value], 0, walk) ?? null;
+  return { json, whole: walk.whole };
+}
+
+export function toJson(value: unknown): Json {
+  return snapshot(value).json;
+}
+
+export function describeBinary(type: string, bytes: Uint8Array): JsonObject {
+  return { type, size: bytes.byteLength, hash: sha256(bytes) };
+}
+
+function placeholder(json: Json, walk: Walk): Json {
+  walk.whole = false;
+  return json;
+}
+
+function copyField(holder: object, key: string | number, walk: Walk): Json | undefined {
+  const depth = walk.ancestors.length;
+  try {
+    return copy((holder as Record<string, unknown>)[key], walk);
+  } catch {
+    walk.ancestors.length = depth;
+    return placeholder('[Unreadable]', walk);
+  }
+}
+
+function copy(value: unknown, walk: Walk): Json | undefined {
+  walk.valuesLeft--;
+  switch (typeof value) {
+    case 'string':
+    case 'boolean':
+      return value;
+    case 'number':
+      return Number.isFinite(value) ? value : null;
+    case 'bigint':
+      return placeholder(`[BigInt ${value}]`, walk);
+    case 'object': {
+      if (value === null) return null;
+      if (walk.ancestors.includes(value)) return placeholder('[Circular]', walk);
+      if (walk.ancestors.length >= MAX_DEPTH) return placeholder('[Too deep]', walk);
+      walk.ancestors.push(value);
+      const json = copyObject(value, walk);
+      walk.ancestors.pop();
+      return json;
+    }
+    default:
+      return undefined;
+  }
+}
+
+function copyObject(value: object, walk: Walk): Json | undefined {
+  if (Array.isArray(value)) return copyItems(value, walk);
+  const plain = Object.getPrototypeOf(value) === Object.prototype;
+  const bytes = plain ? undefined : bytesOf(value);
+  if (bytes) return placeholder(describeBinary(value.constructor.name, bytes), walk);
+  if ('toJSON' in value && typeof value.toJSON === 'function') {
+    const converted: unknown = value.toJSON();
+    if (converted !== value) return copy(converted, walk);
+  }
+  if (plain) return copyFields(value, walk);
+  // JSON.stringify gives {} for these, so different values would look and hash alike.
+  if (types.isMap(value) || types.isSet(value)) return copyItems([...value], walk);
+  if (value instanceof Error) return { name: String(value.name), message: String(value.message) };
+  return types.isBoxedPrimitive(value) ? copy(value.valueOf(), walk) : copyFields(value, walk);
+}
+
+function bytesOf(value: object): Uint8Array | undefined {
+  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  return types.isAnyArrayBuffer(value) ? new Uint8Array(value) : undefined;
+}
+
+function copyItems(items: unknown[], walk: Walk): Json {
+  const copied: Json[] = [];
+  for (let index = 0; index < items.length; index++) {
+    if (walk.valuesLeft < 0) return placeholder([...copied, '[Too large]'], walk);
+    copied.push(copyField(items, index, walk) ?? null);
+  }
+  return copied;
+}
+
+function copyFields(fields: object, walk: Walk): Json {
+  let copied: JsonObject = {};
+  for (const key of Object.keys(fields)) {
+    if (walk.valuesLeft < 0) return placeholder({ ...copied, '…': '[Too large]' }, walk);
+    const json = copyField(fields, key, walk);
+    if (json === undefined) continue;
+    // Assigning to this key would set the prototype; a computed key defines a field.
+    if (key === '__proto__') copied = { ...copied, [key]: json };
+    else copied[key] = json;
+  }
+  return copied;
+}

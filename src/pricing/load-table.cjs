@@ -1,0 +1,2 @@
+// CommonJS, because only require() loads late and synchronously in ESM, CommonJS and bundles alike.
+exports.loadTable = () => require('@pydantic/genai-prices');

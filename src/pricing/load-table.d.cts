@@ -1,0 +1,1 @@
+export function loadTable(): typeof import('@pydantic/genai-prices');
