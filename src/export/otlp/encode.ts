@@ -1,0 +1,195 @@
+import type { HrTime, SpanContext } from '@opentelemetry/api';
+import protobuf, { type Writer } from 'protobufjs/minimal.js';
+import type { FinishedSpan, SpanResource } from '../span.js';
+
+// Field numbers are those of opentelemetry/proto/trace/v1/trace.proto.
+
+const varint = (field: number): number => field << 3;
+const fixed64 = (field: number): number => (field << 3) | 1;
+const delimited = (field: number): number => (field << 3) | 2;
+const fixed32 = (field: number): number => (field << 3) | 5;
+
+const HAS_IS_REMOTE = 0x100;
+const IS_REMOTE = 0x200;
+/** Each level is up to three nested messages, and common protobuf parsers stop at 100. */
+const MAX_VALUE_DEPTH = 24;
+
+/** Where spans came from: the fields of `ResourceSpans` and of `ScopeSpans` other than their children. */
+export interface Origin {
+  resource: Uint8Array;
+  scope: Uint8Array;
+}
+
+export interface EncodedSpan {
+  origin: Origin;
+  message: Uint8Array;
+}
+
+/** protobufjs's writer, which under Node writes into a Buffer. */
+export interface BufferWriter extends Writer {
+  buf: Buffer;
+}
+
+export function createWriter(capacity: number): BufferWriter {
+  const writer = protobuf.Writer.create() as BufferWriter;
+  writer.buf = Buffer.allocUnsafe(capacity);
+  return writer;
+}
+
+/** Appends the fields of a `Span` message. */
+export function writeSpan(writer: BufferWriter, span: FinishedSpan): void {
+  const context = span.spanContext();
+  const parent = span.parentSpanContext;
+  writeContext(writer, context);
+  if (parent?.spanId) writeId(writer, 4, parent.spanId);
+  writeText(writer, 5, span.name);
+  writeCount(writer, 6, span.kind + 1);
+  writeTime(writer, 7, span.startTime);
+  writeTime(writer, 8, span.endTime);
+  writeAttributes(writer, 9, span.attributes);
+  writeCount(writer, 10, span.droppedAttributesCount);
+  for (const event of span.events) {
+    writer.uint32(delimited(11)).fork();
+    writeTime(writer, 1, event.time);
+    writeText(writer, 2, event.name);
+    writeAttributes(writer, 3, event.attributes);
+    writeCount(writer, 4, event.droppedAttributesCount);
+    writer.ldelim();
+  }
+  writeCount(writer, 12, span.droppedEventsCount);
+  for (const link of span.links) {
+    writer.uint32(delimited(13)).fork();
+    writeContext(writer, link.context);
+    writeAttributes(writer, 4, link.attributes);
+    writeCount(writer, 5, link.droppedAttributesCount);
+    writeFlags(writer, 6, link.context.traceFlags, link.context.isRemote);
+    writer.ldelim();
+  }
+  writeCount(writer, 14, span.droppedLinksCount);
+  writer.uint32(delimited(15)).fork();
+  writeText(writer, 2, span.status.message);
+  writeCount(writer, 3, span.status.code);
+  writer.ldelim();
+  writeFlags(writer, 16, context.traceFlags, parent?.isRemote);
+}
+
+export function encodeResource(resource: SpanResource): Uint8Array {
+  const writer = createWriter(1024);
+  writer.uint32(delimited(1)).fork();
+  writeAttributes(writer, 1, resource.attributes);
+  writer.ldelim();
+  writeText(writer, 3, resource.schemaUrl);
+  return writer.finish();
+}
+
+export function encodeScope(scope: FinishedSpan['instrumentationScope']): Uint8Array {
+  const writer = createWriter(128);
+  writer.uint32(delimited(1)).fork();
+  writeText(writer, 1, scope.name);
+  writeText(writer, 2, scope.version);
+  writer.ldelim();
+  writeText(writer, 3, scope.schemaUrl);
+  return writer.finish();
+}
+
+/** An `ExportTraceServiceRequest` that gives each resource and scope once. */
+export function encodeRequest(spans: EncodedSpan[]): Buffer {
+  const byOrigin = new Map<Origin, Uint8Array[]>();
+  let capacity = 0;
+  for (const { origin, message } of spans) {
+    if (!byOrigin.get(origin)?.push(message)) {
+      byOrigin.set(origin, [message]);
+      capacity += origin.resource.length + origin.scope.length + 32;
+    }
+    capacity += message.length + 6;
+  }
+
+  const writer = createWriter(capacity);
+  let resource: Uint8Array | undefined;
+  for (const [origin, messages] of byOrigin) {
+    if (!resource || Buffer.compare(resource, origin.resource) !== 0) {
+      if (resource) writer.ldelim();
+      resource = origin.resource;
+      writer.uint32(delimited(1)).fork().raw(resource);
+    }
+    writer.uint32(delimited(2)).fork().raw(origin.scope);
+    for (const message of messages) writer.uint32(delimited(2)).bytes(message);
+    writer.ldelim();
+  }
+  if (resource) writer.ldelim();
+  return writer.buf.subarray(0, writer.pos);
+}
+
+function writeContext(writer: BufferWriter, context: SpanContext): void {
+  writeId(writer, 1, context.traceId);
+  writeId(writer, 2, context.spanId);
+  writeText(writer, 3, context.traceState?.serialize());
+}
+
+function writeId(writer: BufferWriter, field: number, hex: string): void {
+  writer.uint32(delimited(field)).bytes(Buffer.from(hex, 'hex'));
+}
+
+function writeText(writer: BufferWriter, field: number, text: string | undefined): void {
+  // The SDK passes on whatever a JavaScript caller gave as a name.
+  if (text) writer.uint32(delimited(field)).string(String(text));
+}
+
+function writeCount(writer: BufferWriter, field: number, count: number | undefined): void {
+  if (count) writer.uint32(varint(field)).uint32(count);
+}
+
+function writeFlags(writer: BufferWriter, field: number, traceFlags: number, remote: boolean | undefined): void {
+  writer.uint32(fixed32(field)).fixed32((traceFlags & 0xff) | HAS_IS_REMOTE | (remote ? IS_REMOTE : 0));
+}
+
+function writeTime(writer: BufferWriter, field: number, time: HrTime): void {
+  // The low word is exact in 32-bit arithmetic, and a double's rounding is far too small to move the high word.
+  const low = (Math.imul(time[0], 1e9) + time[1]) >>> 0;
+  const high = Math.round((time[0] * 1e9 + time[1] - low) / 2 ** 32);
+  writer.uint32(fixed64(field)).fixed32(low).fixed32(high);
+}
+
+function writeAttributes(writer: BufferWriter, field: number, attributes: object = {}, parents?: object[]): void {
+  for (const key of Object.keys(attributes)) {
+    const value = (attributes as Record<string, unknown>)[key];
+    if (value === undefined) continue;
+    writer.uint32(delimited(field)).fork().uint32(delimited(1)).string(key);
+    writeValue(writer, 2, value, parents);
+    writer.ldelim();
+  }
+}
+
+/** An `AnyValue`. Null, and whatever OTLP has no type for, is the empty value. */
+function writeValue(writer: BufferWriter, field: number, value: unknown, parents?: object[]): void {
+  writer.uint32(delimited(field)).fork();
+  if (typeof value === 'string') writer.uint32(delimited(1)).string(value);
+  else if (typeof value === 'boolean') writer.uint32(varint(2)).bool(value);
+  else if (typeof value === 'number') {
+    if (Number.isSafeInteger(value)) writer.uint32(varint(3)).int64(value);
+    else writer.uint32(fixed64(4)).double(value);
+  } else if (typeof value === 'bigint') {
+    if (BigInt.asIntN(64, value) !== value) writeText(writer, 1, String(value));
+    else
+      writer.uint32(varint(3)).int64({ low: Number(value & 0xffffffffn), high: Number(value >> 32n), unsigned: false });
+  } else if (value instanceof Uint8Array) writer.uint32(delimited(7)).bytes(value);
+  else if (typeof value === 'object' && value !== null) writeNested(writer, value, parents ?? []);
+  writer.ldelim();
+}
+
+function writeNested(writer: BufferWriter, value: object, parents: object[]): void {
+  if (parents.includes(value) || parents.length >= MAX_VALUE_DEPTH) {
+    writeText(writer, 1, parents.includes(value) ? '[Circular]' : '[Too deep]');
+    return;
+  }
+  parents.push(value);
+  if (Array.isArray(value)) {
+    writer.uint32(delimited(5)).fork();
+    for (const item of value) writeValue(writer, 1, item, parents);
+  } else {
+    writer.uint32(delimited(6)).fork();
+    writeAttributes(writer, 1, value, parents);
+  }
+  writer.ldelim();
+  parents.pop();
+}

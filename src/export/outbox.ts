@@ -1,0 +1,49 @@
+import type { Report } from '../events/problem.js';
+import type { Outcome } from './outcome.js';
+import type { FinishedSpan } from './span.js';
+
+/** Spans that travel in one request. */
+export interface Batch {
+  count: number;
+  bytes: number;
+  /** When it is next in line, on the `performance.now()` clock. */
+  dueAt: number;
+  failures: number;
+  sending: boolean;
+}
+
+export const emptyBatch = (): Batch => ({ count: 0, bytes: 0, dueAt: performance.now(), failures: 0, sending: false });
+
+export function total<Item>(items: Item[], amount: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + amount(item), 0);
+}
+
+export interface Ledger {
+  report: Report;
+  /** Counts lost spans and reports them. */
+  drop(count: number, reason: string, cause?: unknown): void;
+}
+
+/** Where spans wait, and the way out. The courier decides when they go. Only `add` may throw. */
+export interface Outbox<Kept extends Batch> {
+  /** Oldest first. */
+  readonly batches: readonly Kept[];
+  readonly concurrency: number;
+  readonly timeoutMillis: number;
+  add(span: FinishedSpan): void;
+  /** Spans not yet delivered or dropped. */
+  pending(): number;
+  /** Those of them that would not outlive the process. */
+  volatile(): number;
+  send(batch: Kept, signal: AbortSignal): Promise<Outcome>;
+  /** Replaces a batch by smaller ones that keep its place in line. */
+  split(batch: Kept): void;
+  remove(batch: Kept): void;
+  /** Puts the newest spans into a batch, and on disk. */
+  persist?(): void;
+  /** Takes over what other processes left behind. */
+  recover?(): void;
+  flush?(): Promise<void>;
+  /** Gives up whatever is left. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,34 @@
+/** What became of one attempt to send a batch. */
+export type Outcome =
+  | { type: 'accepted'; rejectedSpans?: number; reason?: string }
+  /** The batch was replaced or handed over before it was sent. */
+  | { type: 'withdrawn' }
+  /** The receiver will never take this batch as it is. */
+  | { type: 'rejected'; reason: string }
+  | Failure;
+
+/** The batch is kept and sent again. */
+export interface Failure {
+  /** `failed` may be the batch's own fault; the others are the receiver's or the settings'. */
+  type: 'failed' | 'throttled' | 'unreachable' | 'refused';
+  reason: string;
+  cause?: unknown;
+  retryAfterMillis?: number;
+}
+
+const UNREACHABLE = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREACH', 'ENETUNREACH', 'EADDRNOTAVAIL']);
+
+/** For an HTTP status other than success. */
+export function outcomeOfStatus(status: number, reason: string, retryAfterMillis?: number): Outcome {
+  if (status === 400 || status === 413) return { type: 'rejected', reason };
+  if (status !== 408 && status !== 429 && status < 500) return { type: 'refused', reason };
+  return { type: status === 429 || retryAfterMillis ? 'throttled' : 'failed', reason, retryAfterMillis };
+}
+
+export function outcomeOfError(cause: unknown, who: string): Outcome {
+  const { code, message } = Object(cause) as { code?: unknown; message?: unknown };
+  const reason = `${who} failed: ${message || code || 'no reason given'}`;
+  // The stock OTLP/HTTP exporters give the status as the error's code.
+  if (typeof code === 'number' && code >= 300) return outcomeOfStatus(code, `${reason} (${code})`);
+  return { type: UNREACHABLE.has(code as string) ? 'unreachable' : 'failed', reason, cause };
+}

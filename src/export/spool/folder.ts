@@ -1,0 +1,192 @@
+import { randomBytes } from 'node:crypto';
+import {
+  accessSync,
+  chmodSync,
+  closeSync,
+  constants,
+  ftruncateSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  unlinkSync,
+  writeSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { total } from '../outbox.js';
+import type { SpoolLocation } from './location.js';
+import { newOwner } from './owner.js';
+
+/** Everything here is in the file's name, so one listing gives the spool's size, order and owners. */
+export interface SpoolFile {
+  folder: string;
+  /** Begins with the time of creation, and sorts by it. */
+  id: string;
+  owner: string;
+  count: number;
+  bytes: number;
+}
+
+const FILE_NAME = /^(\d{13}-\w+)\.(\w+)\.(\d{1,9})\.(\d{1,12})\.v1\.spool$/;
+
+export const pathOf = (file: SpoolFile): string =>
+  join(file.folder, `${file.id}.${file.owner}.${file.count}.${file.bytes}.v1.spool`);
+
+export const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'ENOENT';
+
+function succeeds(action: () => void): boolean {
+  try {
+    action();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+function filesIn(folder: string): SpoolFile[] {
+  return namesIn(folder).flatMap((name) => {
+    const [, id, owner, count, bytes] = FILE_NAME.exec(name) ?? [];
+    return id && owner ? [{ folder, id, owner, count: Number(count), bytes: Number(bytes) }] : [];
+  });
+}
+
+function prepare({ path, privateRoot }: SpoolLocation): void {
+  const folder = privateRoot ?? path;
+  makeFolder(folder);
+  if (!privateRoot || !process.getuid) return;
+  const stats = lstatSync(folder);
+  if (!stats.isDirectory() || stats.uid !== process.getuid())
+    throw new Error(`${folder} is not this user's own folder`);
+  if (stats.mode & 0o077) chmodSync(folder, 0o700);
+  accessSync(folder, constants.W_OK);
+}
+
+/** Node's own recursive `mkdir` never returns for a path under /proc. */
+function makeFolder(path: string, parentMade = false): void {
+  try {
+    mkdirSync(path, 0o700);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return;
+    if (!isMissing(error) || parentMade || dirname(path) === path) throw error;
+    makeFolder(dirname(path));
+    makeFolder(path, true);
+  }
+}
+
+/** The spool's files. Processes share them without locks: a file changes hands by a rename, which only one can win. */
+export class SpoolFolder {
+  readonly #locations: SpoolLocation[];
+  #location?: SpoolLocation;
+  #owner?: string;
+  #sequence = 0;
+
+  constructor(locations: SpoolLocation[]) {
+    this.#locations = locations;
+  }
+
+  get owner(): string {
+    this.#owner ??= newOwner();
+    return this.#owner;
+  }
+
+  /** Empty if the folder cannot be read. */
+  list(): SpoolFile[] {
+    return succeeds(() => this.#locate()) ? filesIn(this.#locate().path) : [];
+  }
+
+  /** The files in this service's default spools for other destinations. */
+  listOtherDestinations(): SpoolFile[] {
+    if (!this.#location?.privateRoot) return [];
+    const { path } = this.#location;
+    const others = namesIn(dirname(path)).map((name) => join(dirname(path), name));
+    return others.filter((other) => other !== path && !succeeds(() => rmdirSync(other))).flatMap(filesIn);
+  }
+
+  /** Throws if the disk refuses, and then leaves no file. */
+  create(parts: Buffer[], count: number, createdLike?: SpoolFile): SpoolFile {
+    const time = createdLike?.id.slice(0, 13) ?? String(Date.now()).padStart(13, '0');
+    const id = `${time}-${(this.#sequence++).toString(36).padStart(6, '0')}${randomBytes(4).toString('hex')}`;
+    const file = {
+      folder: this.#locate().path,
+      id,
+      owner: this.owner,
+      count,
+      bytes: total(parts, (part) => part.length),
+    };
+    try {
+      write(pathOf(file), 'wx', parts, 0);
+    } catch (error) {
+      this.remove(file);
+      if (!isMissing(error)) throw error;
+      prepare(this.#locate());
+      makeFolder(file.folder);
+      write(pathOf(file), 'wx', parts, 0);
+    }
+    return file;
+  }
+
+  /** Throws if the disk refuses, or if another process took the file, which may then have missed these parts. */
+  append(file: SpoolFile, parts: Buffer[], count: number): SpoolFile {
+    write(pathOf(file), 'r+', parts, file.bytes);
+    const grown = { ...file, count: file.count + count, bytes: file.bytes + total(parts, (part) => part.length) };
+    renameSync(pathOf(file), pathOf(grown));
+    return grown;
+  }
+
+  read(file: SpoolFile): Buffer {
+    return readFileSync(pathOf(file));
+  }
+
+  /** Nothing if another process was first. */
+  handTo(owner: string, file: SpoolFile): SpoolFile | undefined {
+    const handed = { ...file, owner };
+    return succeeds(() => renameSync(pathOf(file), pathOf(handed))) ? handed : undefined;
+  }
+
+  remove(file: SpoolFile): boolean {
+    return succeeds(() => unlinkSync(pathOf(file)));
+  }
+
+  #locate(): SpoolLocation {
+    let failure: unknown;
+    for (const location of this.#location ? [] : this.#locations) {
+      try {
+        prepare(location);
+        this.#location = location;
+        break;
+      } catch (error) {
+        failure ??= error;
+      }
+    }
+    if (!this.#location) throw failure;
+    return this.#location;
+  }
+}
+
+function write(path: string, flags: string, parts: Buffer[], start: number): void {
+  const descriptor = openSync(path, flags, 0o600);
+  try {
+    let position = start;
+    for (const part of parts) {
+      for (let done = 0; done < part.length; )
+        done += writeSync(descriptor, part, done, part.length - done, position + done);
+      position += part.length;
+    }
+  } catch (error) {
+    succeeds(() => ftruncateSync(descriptor, start));
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
+}
