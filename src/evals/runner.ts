@@ -1,0 +1,47 @@
+import type { RunStatus } from '../events/attributes.js';
+import type { Activity } from '../record/activity.js';
+import type { AdapterOptions } from '../record/source.js';
+
+/** One activation of a node, to be judged. Its text is real even with content off, and never reaches a span. */
+export interface EvalRequest {
+  nodeKey: string;
+  input: string;
+  output: string;
+  traceId?: string;
+  spanId?: string;
+}
+
+export interface RunnerContext extends AdapterOptions {
+  /** Whether the node has a judge. Only such nodes give requests. Default: every node. */
+  isJudged?: (nodeKey: string) => boolean;
+}
+
+export interface RunnerResult<Raw> {
+  /** The final answer as text; empty if there is none. */
+  output: string;
+  status: RunStatus;
+  /** The framework's own result. */
+  raw: Raw;
+  evalRequests: EvalRequest[];
+}
+
+/** Runs and traces one framework's graph. A runner returns data and calls no judge. */
+export interface GraphRunner<Input, Options, Raw> {
+  /** The nodes that can be judged, or undefined if the graph cannot be inspected. */
+  nodeKeys(): string[] | undefined;
+  /** Rejects with the framework's own error if the run fails. */
+  run(input: Input, options?: Options, context?: RunnerContext): Promise<RunnerResult<Raw>>;
+}
+
+const JUDGED = Symbol.for('spanledger.judged');
+
+/** A request about the activity's span, whose results will go under that span and to its run's tenant. */
+export function evalRequest(activity: Activity | undefined, request: EvalRequest): EvalRequest {
+  if (!activity) return request;
+  const { traceId, spanId } = activity.span.spanContext();
+  return Object.defineProperty({ ...request, traceId, spanId }, JUDGED, { value: activity });
+}
+
+export function judgedActivity(request: EvalRequest): Activity | undefined {
+  return (request as { [JUDGED]?: Activity })[JUDGED];
+}

@@ -1,0 +1,203 @@
+import { type Context, type Span, TraceFlags, trace } from '@opentelemetry/api';
+import { type Kind, Ledger } from '../events/attributes.js';
+import { type AnyEvent, decodeSpan, MISSING_TENANT } from '../events/decode.js';
+import type { AgentEvent, CustomEvent, CustomEvents } from '../events/event.js';
+import type { ProblemKind } from '../events/problem.js';
+import { shared } from '../events/shared.js';
+import { kindOf } from '../events/span-record.js';
+import { isBuiltIn } from '../events/validate.js';
+import { type Delivery, type DeliveryCounts, OWN_DELIVERY, type OwnsDelivery } from '../export/delivery.js';
+import { ExporterQueue } from '../export/exporter-queue.js';
+import { OtlpExporter } from '../export/otlp-exporter.js';
+import type { FinishedSpan } from '../export/span.js';
+import { PriceBook } from '../pricing/price-book.js';
+import { bind, bindingOf, guarded, livePolicies } from '../record/policy.js';
+import { tenantFor } from '../record/tenant.js';
+import { isForeignGenAi } from './foreign.js';
+import { account, normalise } from './normalise.js';
+import { type AgentEventProcessorOptions, checkOptions, defaultTenant } from './options.js';
+import { ProcessorPolicy } from './processor-policy.js';
+import { SpanView } from './span-view.js';
+import { Subscribers } from './subscribers.js';
+
+const DEFAULT_TIMEOUT_MILLIS = 10_000;
+const NOTHING_DELIVERED: DeliveryCounts = { delivered: 0, pending: 0, dropped: 0 };
+
+export interface FlushResult extends DeliveryCounts {
+  pendingEvaluations: number;
+}
+
+export interface ProcessorStats extends FlushResult {
+  /** Agent spans that have ended. */
+  spans: number;
+  events: number;
+  /** Agent spans that gave no event because they were invalid or had no tenant. */
+  invalid: number;
+  openRuns: number;
+  /** How often each kind of problem was reported. */
+  problems: Partial<Record<ProblemKind, number>>;
+}
+
+type KnownEvent<Custom extends CustomEvents> = AgentEvent | CustomEvent<Custom>;
+
+/** The span processor that turns agent spans into validated events, and exports them. */
+export class AgentEventProcessor<Custom extends CustomEvents = Record<never, never>> {
+  readonly #policy: ProcessorPolicy;
+  readonly #defaultOrgId: string | undefined;
+  readonly #exportsAll: boolean;
+  readonly #prices: PriceBook;
+  readonly #subscribers: Subscribers;
+  readonly #delivery: Delivery | undefined;
+  readonly #counts = { spans: 0, events: 0, invalid: 0 };
+  #shutdown: Promise<void> | undefined;
+
+  constructor(options: AgentEventProcessorOptions<Custom> = {}) {
+    checkOptions(options);
+    this.#defaultOrgId = defaultTenant(options);
+    this.#prices = new PriceBook(options.prices);
+    this.#policy = new ProcessorPolicy(options);
+    this.#exportsAll = options.exportSpans !== 'agent';
+    const { report } = this.#policy;
+    this.#subscribers = new Subscribers(report);
+    const exporter = options.exporter ?? new OtlpExporter();
+    if (exporter) {
+      this.#delivery =
+        (exporter as Partial<OwnsDelivery>)[OWN_DELIVERY]?.(report) ?? new ExporterQueue(exporter, report);
+    }
+    livePolicies.add(this.#policy);
+    endOpenRunsAtExit();
+    setImmediate(() => guarded('The price table', () => this.#prices.warm())).unref();
+  }
+
+  /** Calls `handler` with each event of a type, as its span ends. Returns a function that unsubscribes. */
+  on<Type extends KnownEvent<Custom>['event_type'] | '*'>(
+    type: Type,
+    handler: (
+      event: Type extends '*' ? KnownEvent<Custom> : Extract<KnownEvent<Custom>, { event_type: Type }>,
+    ) => unknown,
+  ): () => void {
+    if (type !== '*' && !isBuiltIn(type) && !Object.hasOwn(this.#policy.customEvents ?? {}, type)) {
+      throw new TypeError(`${JSON.stringify(type)} is not an event type; add its schema to customEvents`);
+    }
+    if (typeof handler !== 'function') throw new TypeError('handler must be a function');
+    return this.#subscribers.add({ type, handler: handler as (event: AnyEvent) => unknown });
+  }
+
+  /** Waits for judges and for delivery, until the deadline (default: 10 s). Never rejects. */
+  async flush({ timeoutMillis = DEFAULT_TIMEOUT_MILLIS }: { timeoutMillis?: number } = {}): Promise<FlushResult> {
+    const deadline = performance.now() + timeoutMillis;
+    // What is ready leaves at once, in case the judges use up the time.
+    await Promise.all([this.#awaitEvaluations(deadline), this.#delivery?.flush(timeoutMillis)]);
+    await this.#delivery?.flush(millisUntil(deadline));
+    return this.#progress();
+  }
+
+  stats(): ProcessorStats {
+    const { openRuns, problems } = this.#policy;
+    return { ...this.#counts, ...this.#progress(), openRuns: openRuns.size, problems: { ...problems } };
+  }
+
+  onStart(span: Span & Pick<FinishedSpan, 'attributes'>, parentContext: Context): void {
+    if (bindingOf(span)) return;
+    guarded('A span', () => {
+      const parent = bindingOf(trace.getSpan(parentContext));
+      const { orgId, scoped } = tenantFor(parent, span.attributes[Ledger.kind] as Kind | undefined, this.#defaultOrgId);
+      const isAgentSpan = kindOf(span.attributes) !== undefined;
+      const run = (parent?.orgId === orgId ? parent?.run : undefined) ?? (isAgentSpan ? {} : undefined);
+      bind(span, { policy: this.#policy, orgId, scoped, openedAt: performance.now(), run, recorded: false });
+      if (orgId !== undefined && (scoped || isAgentSpan)) span.setAttribute(Ledger.orgId, orgId);
+    });
+  }
+
+  onEnd(span: FinishedSpan): void {
+    try {
+      if (span.attributes[Ledger.kind] !== undefined || isForeignGenAi(span.attributes)) {
+        this.#publish(normalise(span, bindingOf(span), this.#policy));
+      } else if (this.#exportsAll && span.spanContext().traceFlags & TraceFlags.SAMPLED) {
+        this.#delivery?.add(withTrueTenant(span));
+      }
+    } catch (error) {
+      this.#policy.report('tracing_failed', 'A span could not be processed', error);
+    }
+  }
+
+  async forceFlush(): Promise<void> {
+    await this.flush();
+  }
+
+  /** Ends open runs as `incomplete` and delivers what it can by the deadline. Rejects only if something was lost. */
+  shutdown({ timeoutMillis = DEFAULT_TIMEOUT_MILLIS }: { timeoutMillis?: number } = {}): Promise<void> {
+    this.#shutdown ??= this.#close(timeoutMillis);
+    return this.#shutdown;
+  }
+
+  async #close(timeoutMillis: number): Promise<void> {
+    const start = performance.now();
+    // Judges get half of the time, so that a slow one cannot cost the spans their delivery.
+    if (this.#policy.evaluations.size > 0) await this.#awaitEvaluations(start + timeoutMillis / 2);
+    this.#policy.openRuns.endAll();
+    livePolicies.delete(this.#policy);
+    await this.#delivery?.shutdown(millisUntil(start + timeoutMillis));
+  }
+
+  #publish(view: SpanView): void {
+    account(view, this.#policy, this.#prices);
+    const { events, invalid } = decodeSpan(view, {
+      customEvents: this.#policy.customEvents,
+      wants: this.#subscribers.wants,
+    });
+    if (invalid) {
+      view.attributes[Ledger.invalid] = invalid;
+      view.attributes[Ledger.eventTypes] = [];
+    }
+    this.#counts.spans++;
+    this.#counts.events += (view.attributes[Ledger.eventTypes] as string[]).length;
+    this.#delivery?.add(view);
+    if (invalid) {
+      this.#counts.invalid++;
+      const kind = invalid === MISSING_TENANT ? 'missing_tenant' : 'invalid_event';
+      this.#policy.report(kind, `Span ${JSON.stringify(view.name)} gave no event: ${invalid}`);
+    }
+    for (const event of events) this.#subscribers.dispatch(event);
+  }
+
+  #progress(): FlushResult {
+    return { ...(this.#delivery?.counts() ?? NOTHING_DELIVERED), pendingEvaluations: this.#policy.evaluations.size };
+  }
+
+  async #awaitEvaluations(deadline: number): Promise<void> {
+    const { evaluations } = this.#policy;
+    if (evaluations.size === 0) return;
+    let timer: NodeJS.Timeout | undefined;
+    const expiry = new Promise((resolve) => {
+      timer = setTimeout(resolve, millisUntil(deadline));
+    });
+    await Promise.race([Promise.allSettled(evaluations), expiry]);
+    clearTimeout(timer);
+  }
+}
+
+function millisUntil(deadline: number): number {
+  // A longer delay overflows setTimeout, which then fires at once.
+  return Math.min(Math.max(0, deadline - performance.now()), 2 ** 31 - 1);
+}
+
+/** A span that passes through keeps everything, except a tenant that `withOrg` did not give it. */
+function withTrueTenant(span: FinishedSpan): FinishedSpan {
+  const binding = bindingOf(span);
+  const orgId = binding?.scoped ? binding.orgId : undefined;
+  if (span.attributes[Ledger.orgId] === orgId) return span;
+  const view = new SpanView(span);
+  if (orgId === undefined) view.remove(Ledger.orgId);
+  else view.attributes[Ledger.orgId] = orgId;
+  return view;
+}
+
+/** Prepended, so that the spans end before the exporter's own listener spools what it holds. */
+function endOpenRunsAtExit(): void {
+  shared('exit-listener', () =>
+    process.prependListener('exit', () => {
+      for (const policy of livePolicies) policy.openRuns.endAll();
+    }),
+  );
+}

@@ -1,0 +1,57 @@
+import { callSafely } from '../events/call-safely.js';
+import { type CustomEvents, LAYERS, type Layer } from '../events/event.js';
+import type { Json } from '../events/json.js';
+import { type ProblemKind, type Report, SpanledgerError } from '../events/problem.js';
+import { warnOnce } from '../events/warn-once.js';
+import { ContentCapture, type Redact } from '../record/content.js';
+import { OpenRuns } from '../record/open-runs.js';
+import type { Policy } from '../record/policy.js';
+import type { AgentEventProcessorOptions } from './options.js';
+
+/** The policy that a processor's options make. */
+export class ProcessorPolicy implements Policy {
+  readonly switchedOff: ReadonlySet<string>;
+  readonly customEvents: CustomEvents | undefined;
+  readonly redact: Redact | undefined;
+  readonly openRuns: OpenRuns;
+  readonly agentConfigs = new Map<string, Json>();
+  readonly evaluations = new Set<Promise<unknown>>();
+  readonly problems: Partial<Record<ProblemKind, number>> = {};
+  attributeLimit: number | undefined;
+  readonly #options: AgentEventProcessorOptions;
+  #reporting = false;
+
+  constructor(options: AgentEventProcessorOptions) {
+    this.#options = options;
+    this.switchedOff = new Set(
+      Object.entries(options.layers ?? {}).flatMap(([layer, on]) => (on ? [] : LAYERS[layer as Layer])),
+    );
+    this.customEvents = options.customEvents;
+    this.redact = options.redact;
+    this.openRuns = new OpenRuns(this.report, options);
+  }
+
+  readonly report: Report = (kind, message, cause) => {
+    this.problems[kind] = (this.problems[kind] ?? 0) + 1;
+    const { onError } = this.#options;
+    // An onError that records something invalid must not call itself for ever.
+    if (!onError || this.#reporting) return warnOnce(kind, message);
+    this.#reporting = true;
+    callSafely(
+      () => onError(new SpanledgerError(kind, message, cause)),
+      () => warnOnce(kind, message),
+    );
+    this.#reporting = false;
+  };
+
+  contentFor(orgId: string | undefined): ContentCapture | undefined {
+    const { captureContent } = this.#options;
+    if (!captureContent || orgId === undefined) return undefined;
+    try {
+      return captureContent === true || captureContent(orgId) === true ? new ContentCapture(orgId, this) : undefined;
+    } catch (error) {
+      this.report('redact_failed', 'captureContent threw, so content was withheld', error);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import type { HrTime } from '@opentelemetry/api';
+
+const MAX_DRIFT_MILLIS = 50;
+let origin = Date.now() - performance.now();
+
+/** Unix time in fractional milliseconds. The SDK's own clock ticks in whole ones, too coarse to order events. */
+export function nowMillis(): number {
+  const elapsed = performance.now();
+  const drift = Date.now() - (origin + elapsed);
+  // The monotonic clock stands still while a serverless instance is frozen.
+  if (Math.abs(drift) > MAX_DRIFT_MILLIS) origin += drift;
+  return origin + elapsed;
+}
+
+export function toHrTime(millis: number): HrTime {
+  const seconds = Math.floor(millis / 1000);
+  return [seconds, Math.min(Math.round((millis - seconds * 1000) * 1000), 999_999) * 1000];
+}

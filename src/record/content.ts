@@ -1,0 +1,80 @@
+import { type Json, sameJson } from '../events/json.js';
+import type { Report } from '../events/problem.js';
+import { type Snapshot, snapshot, toJson } from '../events/snapshot.js';
+import { withoutDataUris } from './data-uris.js';
+import { fits, shorten } from './shorten.js';
+
+export const MAX_CONTENT_BYTES = 1024 * 1024;
+
+/** Returns what may be recorded of a content value. If it throws or returns undefined, the value is withheld. */
+export type Redact = (value: Json, where: { orgId: string; field: string }) => Json;
+
+export interface Captured {
+  /** JSON text. */
+  text: string;
+  /** Whether the text holds the value whole and unchanged. */
+  verbatim: boolean;
+}
+
+interface ContentSettings {
+  readonly redact: Redact | undefined;
+  readonly report: Report;
+  readonly attributeLimit?: number;
+}
+
+/** One tenant's content policy. Every content value that is recorded or exported passes through here. */
+export class ContentCapture {
+  readonly #orgId: string;
+  readonly #settings: ContentSettings;
+
+  constructor(orgId: string, settings: ContentSettings) {
+    this.#orgId = orgId;
+    this.#settings = settings;
+  }
+
+  get redacts(): boolean {
+    return this.#settings.redact !== undefined;
+  }
+
+  get maxBytes(): number {
+    return this.#settings.attributeLimit ?? MAX_CONTENT_BYTES;
+  }
+
+  /** JSON text of the value as it is now. Undefined if there is none, or it is withheld. */
+  json(field: string, value: unknown): string | undefined {
+    return value === undefined ? undefined : this.capture(field, snapshot(value))?.text;
+  }
+
+  /** The same, for places that hold plain text rather than JSON. */
+  text(field: string, value: unknown): string | undefined {
+    const json = this.json(field, value);
+    return json?.startsWith('"') ? (JSON.parse(json) as string).toWellFormed() : json;
+  }
+
+  /** `serialised` saves the work of serialising, for a caller that has done it already. */
+  capture(field: string, { json, whole }: Snapshot, serialised?: string): Captured | undefined {
+    const safe = withoutDataUris(json);
+    const allowed = this.#redacted(field, safe);
+    if (allowed === undefined) return undefined;
+    const unchanged = safe === json && sameJson(allowed, safe);
+    const text = unchanged && serialised !== undefined ? serialised : JSON.stringify(allowed);
+    if (fits(text, this.maxBytes)) return { text, verbatim: whole && unchanged };
+    this.#settings.report('content_shortened', `A value of ${field} was shortened to ${this.maxBytes} bytes`);
+    return { text: shorten(allowed, this.maxBytes), verbatim: false };
+  }
+
+  #redacted(field: string, json: Json): Json | undefined {
+    const { redact, report } = this.#settings;
+    if (!redact) return json;
+    try {
+      // A copy, because a redactor may edit its argument in place.
+      const redacted: unknown = redact(toJson(json), { orgId: this.#orgId, field });
+      if (!(redacted instanceof Promise)) return redacted === undefined ? undefined : toJson(redacted);
+      redacted.catch(() => {});
+      report('redact_failed', `redact must be synchronous, so a value of ${field} was withheld`);
+    } catch (error) {
+      report('redact_failed', `redact threw, so a value of ${field} was withheld`, error);
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,31 @@
+import { type Context, type ContextManager, createContextKey, trace } from '@opentelemetry/api';
+import { currentActivity } from './ambient.js';
+
+const ENTERED_AT = createContextKey('spanledger.entered_at');
+
+/**
+ * Wraps the host's context manager so that a span started in a tool or node nests under it. Frameworks offer no hook
+ * around that code, so each adapter is asked where the caller is.
+ */
+export function agentContextManager(base: ContextManager): ContextManager {
+  const entered = (context: Context): Context => context.setValue(ENTERED_AT, performance.now());
+  return {
+    active() {
+      const context = base.active();
+      const activity = currentActivity();
+      // A context entered after the activity opened was chosen by the code inside it.
+      if (!activity || activity.openedAt < ((context.getValue(ENTERED_AT) as number | undefined) ?? 0)) return context;
+      return trace.setSpan(context, activity.span);
+    },
+    with: (context, work, thisArg, ...args) => base.with(entered(context), work, thisArg, ...args),
+    bind: (context, target) => base.bind(entered(context), target),
+    enable() {
+      base.enable();
+      return this;
+    },
+    disable() {
+      base.disable();
+      return this;
+    },
+  };
+}

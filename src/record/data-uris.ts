@@ -1,0 +1,35 @@
+import { unescape as percentDecode } from 'node:querystring';
+import type { Json, JsonObject } from '../events/json.js';
+import { describeBinary } from '../events/snapshot.js';
+
+const WHOLE = /^data:([\w.+-]+\/[\w.+-]+)?((?:;[\w.+=-]+){0,8}),/;
+const EMBEDDED = /data:([\w.+-]+\/[\w.+-]+)?(?:;[\w.+=-]+){0,8};base64,([\w+/=-]+)/g;
+
+/** Replaces each data URI with its type, size and hash. Returns the same value if it holds none. */
+export function withoutDataUris(json: Json): Json {
+  if (typeof json === 'string') return json.includes('data:') ? describeUris(json) : json;
+  if (typeof json !== 'object' || json === null) return json;
+  let copy: JsonObject | undefined;
+  for (const key of Object.keys(json)) {
+    const field = (json as JsonObject)[key] as Json;
+    const replaced = withoutDataUris(field);
+    if (replaced === field) continue;
+    copy ??= (Array.isArray(json) ? [...json] : { ...json }) as JsonObject;
+    copy[key] = replaced;
+  }
+  return copy ?? json;
+}
+
+function describeUris(text: string): Json {
+  const [header, type = 'text/plain', parameters] = WHOLE.exec(text) ?? [];
+  if (header) {
+    const body = text.slice(header.length);
+    if (!parameters?.endsWith(';base64')) return describeBinary(type, Buffer.from(percentDecode(body)));
+    // Prose after the data makes it a text that merely starts with a URI.
+    if (!/[^\w+/=\r\n-]/.test(body)) return describeBinary(type, Buffer.from(body, 'base64'));
+  }
+  return text.replace(EMBEDDED, (_uri, mediaType: string | undefined, body: string) => {
+    const { size, hash } = describeBinary('', Buffer.from(body, 'base64'));
+    return `[${mediaType ?? 'text/plain'}, ${size} bytes, ${hash}]`;
+  });
+}

@@ -1,0 +1,43 @@
+import { Ledger } from '../events/attributes.js';
+import { canonicalJson, routeHash } from '../events/hash.js';
+import { sha256 } from '../events/sha256.js';
+import { snapshot } from '../events/snapshot.js';
+import { Activity, type Origin, type Start } from './activity.js';
+
+export interface Handoff {
+  from: string;
+  to: string;
+  /** What was handed over. It is hashed whether content is on or off. */
+  context?: unknown;
+  reason?: string;
+}
+
+/** `route` is for an adapter that cannot see the context. */
+export function recordHandoff(origin: Origin, handoff: Start & Handoff, basis: 'context' | 'route' = 'context'): void {
+  const { from, to, context, reason } = handoff;
+  const activity = new Activity(
+    origin,
+    { name: `handoff ${from} → ${to}`, kind: 'handoff' },
+    { agentName: from, ...handoff },
+  );
+  const route = routeHash(from, to, reason);
+  let hash = basis === 'route' ? route : sha256('');
+  let privacy = 'hashed';
+  if (basis === 'context' && context !== undefined) {
+    const taken = snapshot(context);
+    // The canonical text serves both the hash and the record.
+    const canonical = typeof taken.json === 'string' ? undefined : canonicalJson(taken.json);
+    hash = sha256(canonical ?? (taken.json as string));
+    const captured = activity.content?.capture('handoff_context', taken, canonical);
+    activity.setCaptured(Ledger.handoffContext, captured?.text);
+    if (captured) privacy = captured.verbatim ? 'cleartext' : 'redacted';
+  }
+  activity.set(Ledger.handoffFrom, from);
+  activity.set(Ledger.handoffTo, to);
+  activity.set(Ledger.handoffHash, hash);
+  activity.set(Ledger.handoffRouteHash, route);
+  activity.set(Ledger.handoffBasis, basis);
+  activity.set(Ledger.handoffPrivacy, privacy);
+  activity.setContent(Ledger.handoffReason, reason);
+  activity.end({ endMillis: activity.startMillis });
+}

@@ -1,0 +1,85 @@
+import { GenAi, SAMPLING_SETTINGS } from '../events/attributes.js';
+import { providerOfModel } from '../pricing/provider.js';
+import type { Usage } from '../pricing/rates.js';
+import { Activity, type Ending, type Origin, type Start } from './activity.js';
+import type { Message } from './messages.js';
+
+const SPELLINGS: Record<string, string[]> = {
+  top_p: ['topP'],
+  top_k: ['topK'],
+  max_tokens: ['maxTokens', 'max_output_tokens', 'maxOutputTokens', 'max_completion_tokens', 'maximumLength'],
+  frequency_penalty: ['frequencyPenalty'],
+  presence_penalty: ['presencePenalty'],
+};
+const SETTINGS = SAMPLING_SETTINGS.flatMap(({ name, attribute }) =>
+  [name, ...(SPELLINGS[name] ?? [])].map((spelling) => ({ spelling, attribute })),
+);
+
+export interface ModelRequest {
+  model?: string;
+  provider?: string;
+  /** Any settings object: only known sampling settings are read from it. */
+  settings?: object;
+  input?: readonly Message[];
+}
+
+export interface ModelResponse extends Ending {
+  /** The model that served the call. */
+  model?: string;
+  id?: string;
+  /** Leave it out if the provider reported none. */
+  usage?: Usage;
+  output?: readonly Message[];
+}
+
+/** One call to a model. */
+export class ModelSpan extends Activity {
+  #model: string | undefined;
+  #provider: string | undefined;
+
+  constructor(origin: Origin, start: Start & ModelRequest = {}) {
+    const name = start.model ? `chat ${start.model}` : 'chat';
+    super(origin, { name, kind: 'model', operation: 'chat', event: 'model.invoke' }, start);
+    this.#model = start.model;
+    this.setRequest(start);
+  }
+
+  /** For frameworks that tell what was asked only later. */
+  setRequest({ model, provider, settings, input }: ModelRequest): void {
+    this.#name(model);
+    this.#provider = provider || this.#provider;
+    this.set(GenAi.requestModel, model);
+    if (settings) {
+      for (const { spelling, attribute } of SETTINGS) {
+        const value = (settings as Record<string, unknown>)[spelling];
+        if (Number.isFinite(value)) this.set(attribute, value as number);
+      }
+    }
+    this.setMessages(GenAi.inputMessages, input);
+  }
+
+  override end(response: ModelResponse = {}): void {
+    if (this.ended) return;
+    const { model, usage } = response;
+    this.#name(model);
+    const provider = this.#provider ?? providerOfModel(this.#model) ?? this.source.provider;
+    this.set(GenAi.provider, provider === 'aws_bedrock' ? 'aws.bedrock' : provider);
+    this.set(GenAi.responseModel, model);
+    this.set(GenAi.responseId, response.id);
+    if (usage) {
+      this.set(GenAi.inputTokens, usage.inputTokens);
+      this.set(GenAi.outputTokens, usage.outputTokens);
+      this.set(GenAi.cachedTokens, usage.cachedTokens);
+      this.set(GenAi.cacheWriteTokens, usage.cacheWriteTokens);
+      this.set(GenAi.reasoningTokens, usage.reasoningTokens);
+    }
+    this.setMessages(GenAi.outputMessages, response.output);
+    super.end(response);
+  }
+
+  #name(model: string | undefined): void {
+    if (!model || this.#model) return;
+    this.#model = model;
+    this.span.updateName(`chat ${model}`);
+  }
+}

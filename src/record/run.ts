@@ -1,0 +1,58 @@
+import type { Activity } from './activity.js';
+import type { ContentCapture } from './content.js';
+import { HistoryEncoder } from './history.js';
+import { guarded, type Policy } from './policy.js';
+
+/** What the spans of one run share. */
+export class Run {
+  readonly policy: Policy;
+  readonly orgId: string | undefined;
+  /** Undefined while content is off. */
+  readonly content: ContentCapture | undefined;
+  /** In order of starting. */
+  readonly open = new Set<Activity>();
+  activeAt = 0;
+  #history: HistoryEncoder | undefined;
+
+  constructor(policy: Policy, orgId: string | undefined) {
+    this.policy = policy;
+    this.orgId = orgId;
+    this.content = policy.contentFor(orgId);
+  }
+
+  get finished(): boolean {
+    return this.open.size === 0;
+  }
+
+  get history(): HistoryEncoder {
+    this.#history ??= new HistoryEncoder();
+    return this.#history;
+  }
+
+  /** Says that the run is alive, for a stream that goes on for long without starting or ending a span. */
+  touch(): void {
+    this.activeAt = performance.now();
+    if (!this.finished) this.policy.openRuns.touch(this);
+  }
+
+  opened(activity: Activity): void {
+    this.open.add(activity);
+    this.touch();
+  }
+
+  closed(activity: Activity): void {
+    this.open.delete(activity);
+    this.touch();
+    if (!this.finished) return;
+    this.policy.openRuns.remove(this);
+    this.#history = undefined;
+  }
+
+  /** Ends what is open as `incomplete`, innermost first, after each adapter has recorded what it still holds. */
+  interrupt(): void {
+    for (const activity of [...this.open]) guarded('An abandoned run', () => activity.onInterrupt?.());
+    for (const activity of [...this.open].reverse())
+      guarded('An abandoned run', () => activity.end({ status: 'incomplete' }));
+    this.policy.openRuns.remove(this);
+  }
+}

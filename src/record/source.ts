@@ -1,0 +1,37 @@
+import { type Tracer, type TracerProvider, trace } from '@opentelemetry/api';
+import type { Policy } from './policy.js';
+
+export interface AdapterOptions {
+  /** Default: the global provider. */
+  tracerProvider?: TracerProvider;
+}
+
+export interface SourceOptions extends AdapterOptions {
+  framework: string;
+  /** The provider of a model call that names none, and whose model id does not give it away. */
+  provider?: string;
+}
+
+/** An adapter or manual recorder: who makes spans, and where they go. */
+export class Source {
+  readonly framework: string;
+  readonly provider: string | undefined;
+  /** The policy last seen on this source's spans: a span that the sampler drops shows none. */
+  lastPolicy: Policy | undefined;
+  readonly #tracerProvider: TracerProvider | undefined;
+
+  constructor({ framework, provider, tracerProvider }: SourceOptions) {
+    if (typeof framework !== 'string' || framework === '') throw new TypeError('framework must be a non-empty string');
+    if (tracerProvider !== undefined && typeof tracerProvider?.getTracer !== 'function') {
+      throw new TypeError('tracerProvider must be an OpenTelemetry TracerProvider');
+    }
+    this.framework = framework;
+    this.provider = provider;
+    this.#tracerProvider = tracerProvider;
+  }
+
+  /** Looked up for each run, since the global provider may be registered or replaced later. */
+  tracer(): Tracer {
+    return (this.#tracerProvider ?? trace).getTracer('spanledger');
+  }
+}
