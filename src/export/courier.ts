@@ -37,6 +37,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
   #gatherTimer?: NodeJS.Timeout;
   #retryTimer?: NodeJS.Timeout;
   #recoverTimer?: NodeJS.Timeout;
+  #nextTurn?: NodeJS.Immediate;
   #owesLastAttempt = true;
   #exiting = false;
   #closed = false;
@@ -213,7 +214,11 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     const failure = this.#settle(batch, outcome);
     for (const waiter of this.#waiters) waiter(failure);
     if (this.#outbox.pending() === 0) return;
-    setImmediate(() => (this.#waiters.size > 0 ? this.#dispatch() : this.#sendNext()));
+    this.#nextTurn ??= setImmediate(() => {
+      this.#nextTurn = undefined;
+      if (this.#waiters.size > 0) this.#dispatch();
+      else this.#sendNext();
+    });
   }
 
   #settle(batch: Kept, outcome: Outcome): Failure | undefined {

@@ -129,3 +129,17 @@ test.each(['OK', '<html>', 'x'.repeat(200_000)])('a success with a body that is 
   await delivery.flush(20_000);
   expect(delivery.counts()).toEqual({ delivered: 3, pending: 0, dropped: 0 });
 });
+
+test('reused buffers never mix up spans, while requests overlap, fail and are split', async () => {
+  const respond = ({ index, spans }) => [200, 500, 200, 'reset', spans.length > 1 ? 413 : 200][index % 5];
+  const receiver = await receiverForTest({ respond });
+  const { add, delivery } = openExporter({ url: receiver.url });
+  const textOf = (name) => name.repeat(10_000 + 100 * Number(name.slice(5)));
+  for (const name of names(100)) {
+    add([name], { text: textOf(name) });
+    await delivery.flush(2);
+  }
+  await delivery.flush(50_000);
+  const intact = receiver.spans().filter((span) => span.attributes[0].value.stringValue === textOf(span.name));
+  expect(intact.map((span) => span.name).sort()).toEqual(names(100).sort());
+});

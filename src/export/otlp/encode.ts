@@ -1,5 +1,6 @@
 import type { HrTime, SpanContext } from '@opentelemetry/api';
 import protobuf, { type Writer } from 'protobufjs/minimal.js';
+import type { BufferPool } from '../buffer-pool.js';
 import type { FinishedSpan, SpanResource } from '../span.js';
 
 // Field numbers are those of opentelemetry/proto/trace/v1/trace.proto.
@@ -13,6 +14,7 @@ const HAS_IS_REMOTE = 0x100;
 const IS_REMOTE = 0x200;
 /** Each level is up to three nested messages, and common protobuf parsers stop at 100. */
 const MAX_VALUE_DEPTH = 24;
+const SHORT_TEXT = 128;
 
 /** Where spans came from: the fields of `ResourceSpans` and of `ScopeSpans` other than their children. */
 export interface Origin {
@@ -30,9 +32,9 @@ export interface BufferWriter extends Writer {
   buf: Buffer;
 }
 
-export function createWriter(capacity: number): BufferWriter {
+export function createWriter(capacity: number, pool?: BufferPool): BufferWriter {
   const writer = protobuf.Writer.create() as BufferWriter;
-  writer.buf = Buffer.allocUnsafe(capacity);
+  writer.buf = pool?.take(capacity) ?? Buffer.allocUnsafe(capacity);
   return writer;
 }
 
@@ -93,7 +95,7 @@ export function encodeScope(scope: FinishedSpan['instrumentationScope']): Uint8A
 }
 
 /** An `ExportTraceServiceRequest` that gives each resource and scope once. */
-export function encodeRequest(spans: EncodedSpan[]): Buffer {
+export function encodeRequest(spans: EncodedSpan[], pool?: BufferPool): Buffer {
   const byOrigin = new Map<Origin, Uint8Array[]>();
   let capacity = 0;
   for (const { origin, message } of spans) {
@@ -104,7 +106,7 @@ export function encodeRequest(spans: EncodedSpan[]): Buffer {
     capacity += message.length + 6;
   }
 
-  const writer = createWriter(capacity);
+  const writer = createWriter(capacity, pool);
   let resource: Uint8Array | undefined;
   for (const [origin, messages] of byOrigin) {
     if (!resource || Buffer.compare(resource, origin.resource) !== 0) {
@@ -132,7 +134,25 @@ function writeId(writer: BufferWriter, field: number, hex: string): void {
 
 function writeText(writer: BufferWriter, field: number, text: string | undefined): void {
   // The SDK passes on whatever a JavaScript caller gave as a name.
-  if (text) writer.uint32(delimited(field)).string(String(text));
+  if (text) writeString(writer, field, String(text));
+}
+
+function writeString(writer: BufferWriter, field: number, text: string): void {
+  writer.uint32(delimited(field));
+  if (text.length < SHORT_TEXT) {
+    // protobufjs writes a lone surrogate as invalid UTF-8, for which receivers refuse the request.
+    writer.string(text.toWellFormed());
+    return;
+  }
+  // Room for the worst case saves a pass over the text to measure it.
+  const needed = writer.fork().pos + 3 * text.length;
+  if (needed > writer.buf.length) {
+    const larger = Buffer.allocUnsafe(Math.max(needed, 2 * writer.buf.length));
+    writer.buf.copy(larger, 0, 0, writer.pos);
+    writer.buf = larger;
+  }
+  writer.pos += writer.buf.write(text, writer.pos);
+  writer.ldelim();
 }
 
 function writeCount(writer: BufferWriter, field: number, count: number | undefined): void {
@@ -154,7 +174,8 @@ function writeAttributes(writer: BufferWriter, field: number, attributes: object
   for (const key of Object.keys(attributes)) {
     const value = (attributes as Record<string, unknown>)[key];
     if (value === undefined) continue;
-    writer.uint32(delimited(field)).fork().uint32(delimited(1)).string(key);
+    writer.uint32(delimited(field)).fork();
+    writeString(writer, 1, key);
     writeValue(writer, 2, value, parents);
     writer.ldelim();
   }
@@ -163,7 +184,7 @@ function writeAttributes(writer: BufferWriter, field: number, attributes: object
 /** An `AnyValue`. Null, and whatever OTLP has no type for, is the empty value. */
 function writeValue(writer: BufferWriter, field: number, value: unknown, parents?: object[]): void {
   writer.uint32(delimited(field)).fork();
-  if (typeof value === 'string') writer.uint32(delimited(1)).string(value);
+  if (typeof value === 'string') writeString(writer, 1, value);
   else if (typeof value === 'boolean') writer.uint32(varint(2)).bool(value);
   else if (typeof value === 'number') {
     if (Number.isSafeInteger(value)) writer.uint32(varint(3)).int64(value);

@@ -1,6 +1,7 @@
 import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
 import { promisify } from 'node:util';
 import { backgroundTimer } from '../background.js';
+import { BufferPool } from '../buffer-pool.js';
 import { type Outcome, outcomeOfError, outcomeOfStatus } from '../outcome.js';
 import { decodeResponse } from './decode.js';
 import { type EncodedSpan, encodeRequest } from './encode.js';
@@ -13,11 +14,12 @@ const MAX_RETRY_AFTER_MILLIS = 60 * 60 * 1000;
 /** Node stays alive for a connection attempt even on an unreferenced socket, so this is kept short. */
 const CONNECT_TIMEOUT_MILLIS = 3000;
 
-/** Makes one OTLP/HTTP request at a time from spans, and says what became of it. Never rejects. */
+/** Posts spans as one OTLP/HTTP request, and says what became of it. Never rejects. */
 export class HttpSender {
   readonly #destination: Destination;
   /** Without the user name, password and query, which can hold keys. */
   readonly #name: string;
+  readonly #pool = new BufferPool();
   #client?: Promise<{ request: typeof httpRequest; agent: Agent }>;
 
   constructor(destination: Destination) {
@@ -26,14 +28,18 @@ export class HttpSender {
   }
 
   async send(spans: EncodedSpan[], signal: AbortSignal): Promise<Outcome> {
+    const { json, gzip } = this.#destination;
+    let pooled: Buffer | undefined;
     try {
-      const { json, gzip } = this.#destination;
-      let body = json ? await encodeJsonRequest(spans) : encodeRequest(spans);
+      pooled = json ? undefined : encodeRequest(spans, this.#pool);
+      let body = pooled ?? (await encodeJsonRequest(spans));
       if (body.length > MAX_REQUEST_BYTES && spans.length > 1) return { type: 'rejected', reason: 'it is too large' };
       if (gzip) body = await promisify((await import('node:zlib')).gzip)(body, { level: 1 });
       return this.#interpret(...(await this.#post(body, signal)));
     } catch (error) {
       return outcomeOfError(error, `The request to ${this.#name}`);
+    } finally {
+      if (pooled) this.#pool.give(pooled);
     }
   }
 

@@ -1,4 +1,5 @@
 import { untraced } from '../background.js';
+import { BufferPool } from '../buffer-pool.js';
 import type { HttpSender } from '../otlp/http-sender.js';
 import { type Batch, emptyBatch, type Ledger, type Outbox, total } from '../outbox.js';
 import type { Outcome } from '../outcome.js';
@@ -46,6 +47,7 @@ export class Spool implements Outbox<Segment> {
   readonly #maxBytes: number;
   readonly #segmentBytes: number;
   readonly #buffer = new SpanBuffer();
+  readonly #pool = new BufferPool();
   #open?: Segment;
   /** Files that are not ours but count towards the bound: other processes', and those of other destinations. */
   #neighbours: SpoolFile[] = [];
@@ -159,6 +161,7 @@ export class Spool implements Outbox<Segment> {
   remove(segment: Segment): void {
     if (segment === this.#open) this.#open = undefined;
     this.batches = this.batches.filter((other) => other !== segment);
+    for (const records of segment.memory?.splice(0) ?? []) this.#pool.give(records);
     if (segment.file) this.#folder?.remove(segment.file);
   }
 
@@ -198,7 +201,7 @@ export class Spool implements Outbox<Segment> {
   #remember(segment: Segment, { records, count, origins }: Chunk): void {
     const cached = total(this.batches, (other) => (other.memory ? other.bytes : 0));
     if (segment.file && cached + records.length > CACHE_BYTES) segment.memory = undefined;
-    segment.memory?.push(Buffer.from(records));
+    segment.memory?.push(this.#pool.take(records.length).fill(records));
     segment.count += count;
     segment.bytes = segment.file?.bytes ?? segment.bytes + records.length;
     for (const origin of origins) segment.origins.add(origin);

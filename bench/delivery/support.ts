@@ -1,0 +1,44 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { OWN_DELIVERY } from '../../src/export/delivery.js';
+import { OtlpExporter } from '../../src/export/otlp-exporter.js';
+
+export const spoolDir = join(__dirname, `spool-${process.pid}`);
+
+export const openDelivery = (url) => new OtlpExporter({ url, spoolDir })[OWN_DELIVERY](() => {});
+
+export async function startSink() {
+  const child = fork(join(__dirname, 'sink.js'), { execArgv: [] });
+  const [port] = await once(child, 'message');
+  return {
+    url: `http://127.0.0.1:${port}/v1/traces`,
+    /** Stops the sink, and throws unless it got this many spans. */
+    async stop(expected) {
+      child.send('count');
+      const [spans] = await once(child, 'message');
+      child.disconnect();
+      await once(child, 'exit');
+      if (spans !== expected) throw new Error(`${spans} spans arrived, not ${expected}`);
+    },
+  };
+}
+
+/** Fifteen attributes: about 700 bytes on the wire. */
+export const smallAttributes = (index) => ({
+  'spanledger.org_id': 'acme',
+  'spanledger.kind': 'model',
+  'spanledger.event_types': ['model.invoke', 'cost.record'],
+  'spanledger.cost_usd': index / 1e6,
+  'spanledger.framework': 'openai_agents',
+  'gen_ai.operation.name': 'chat',
+  'gen_ai.provider.name': 'openai',
+  'gen_ai.agent.name': 'Billing',
+  'gen_ai.request.model': 'gpt-4.1-mini',
+  'gen_ai.response.id': `resp_${index}`,
+  'gen_ai.conversation.id': 'conversation-1234',
+  'gen_ai.usage.input_tokens': 1200,
+  'gen_ai.usage.output_tokens': index % 500,
+  'gen_ai.request.temperature': 0.2,
+  'gen_ai.output.messages': '[{"role":"assistant","parts":[{"type":"text","content":"Your refund is on its way."}]}]',
+});

@@ -1,0 +1,80 @@
+import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { beforeAll, test, vi } from 'vitest';
+import { filesUnder } from './helpers.js';
+import { bundleApp, openStage, scenarios } from './scenarios.js';
+
+vi.setConfig({ testTimeout: 120_000, maxConcurrency: 4 });
+let app: string;
+
+beforeAll(() => {
+  const folder = mkdtempSync(join(tmpdir(), 'spanledger-test-'));
+  app = bundleApp(folder);
+  return () => rmSync(folder, { recursive: true });
+}, 60_000);
+
+const staged = (name, play) =>
+  test.concurrent(name, async ({ expect, onTestFinished }) => {
+    const stage = await openStage({ app });
+    onTestFinished(() => stage.close());
+    await play(stage, expect);
+  });
+
+// The Retry-After is longer than the request timeout, which is where the stock exporter gives up.
+for (const [name, play] of Object.entries(scenarios({ outageSeconds: 1, retryAfterSeconds: 11 }))) {
+  staged(`every span arrives: ${name}`, async (stage, expect) => {
+    await play(stage);
+    const { made, arrived } = await stage.finish();
+    expect(made).toBeGreaterThan(0);
+    expect(arrived).toBe(made);
+    expect(filesUnder(stage.home)).toEqual([]);
+  });
+}
+
+staged('a script that just ends delivers its spans, quietly', async (stage, expect) => {
+  const script = stage.start({ count: 100, ending: 'natural' });
+  expect(await script.exited).toEqual([0, null]);
+  expect(stage.arrived()).toBe(100);
+  expect(script.stderr).toBe('');
+});
+
+for (const trouble of ['absent', 'hang', 503]) {
+  staged(
+    `a script ends though the receiver is in trouble (${trouble}); the next one delivers`,
+    async (stage, expect) => {
+      stage.respond = () => trouble;
+      if (trouble === 'absent') await stage.stopReceiver();
+      // Without a request timeout, a process that waited for the receiver would never end.
+      const script = stage.start({ count: 100, ending: 'natural' }, { OTEL_EXPORTER_OTLP_TIMEOUT: '0' });
+      expect(await script.exited).toEqual([0, null]);
+      stage.respond = () => 200;
+      if (trouble === 'absent') await stage.restartReceiver();
+      await stage.start({ ending: 'natural' }).exited;
+      expect(stage.arrived()).toBe(100);
+    },
+  );
+}
+
+staged("spans that end in the application's own exit listener are spooled", async (stage, expect) => {
+  await stage.start({ count: 10, ending: 'in-exit-listener' }).exited;
+  stage.start({});
+  expect(await stage.finish()).toEqual({ made: 10, arrived: 10 });
+});
+
+staged('the default spool is private, holds no key, and is never sent with another key', async (stage, expect) => {
+  const key = (value) => ({ OTEL_EXPORTER_OTLP_HEADERS: `authorization=${value}` });
+  await stage.start({ count: 10, ending: 'process.exit' }, key('first-secret')).exited;
+  const [file] = filesUnder(stage.home);
+  expect(file + readFileSync(file, 'latin1')).not.toContain('first-secret');
+  expect([statSync(file).mode & 0o777, statSync(dirname(file)).mode & 0o777]).toEqual([0o600, 0o700]);
+
+  const other = stage.start({ ending: 'natural' }, key('second-secret'));
+  await other.exited;
+  expect(stage.arrived()).toBe(0);
+  expect(other.stderr).toContain('10 spans were spooled for another endpoint');
+  expect(other.stderr).toContain(dirname(file));
+
+  await stage.start({ ending: 'natural' }, key('first-secret')).exited;
+  expect(stage.arrived()).toBe(10);
+});
