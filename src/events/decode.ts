@@ -32,6 +32,15 @@ export function eventTypesOf(attributes: SpanAttributes): readonly string[] {
 
 /** The one way from a span to its events: subscribers, the commands and the inspector all come through here. */
 export function decodeSpan(span: SpanRecord, options: DecodeOptions = {}): Decoded {
+  try {
+    return decode(span, options);
+  } catch (error) {
+    // Stored spans may hold any type of value under any key.
+    return { events: [], invalid: `attributes: a value has the wrong type or is nested too deeply (${error})` };
+  }
+}
+
+function decode(span: SpanRecord, options: DecodeOptions): Decoded {
   const { attributes } = span;
   if (attributes[Ledger.invalid] !== undefined) return { events: [], invalid: String(attributes[Ledger.invalid]) };
   const types = eventTypesOf(attributes);

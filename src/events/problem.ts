@@ -8,6 +8,7 @@ export type ProblemKind =
   | 'redact_failed'
   | 'subscriber_failed'
   | 'observer_failed'
+  | 'evaluations_unfinished'
   | 'pricing_failed'
   | 'tracing_failed'
   | 'export_failed'

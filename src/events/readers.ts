@@ -270,10 +270,10 @@ export const READERS: ReadonlyMap<string, Reader> = new Map<EventType, Reader>([
         evaluation: defined({
           name: span.attributes[GenAi.evaluationName],
           node_key: span.attributes[Ledger.evaluationNode],
-          success: span.status.code !== SpanStatusCode.ERROR,
+          success: runStatusOf(span) === 'succeeded',
           score: span.attributes[GenAi.evaluationScore],
           reasoning: span.attributes[GenAi.evaluationExplanation],
-          error: errorOf(span),
+          error: errorOf(span) ?? span.attributes[Ledger.runStatus],
         }),
       }),
     },

@@ -9,13 +9,15 @@ export interface Usage {
   reasoningTokens?: number;
 }
 
+const isCount = (tokens: number): boolean => Number.isSafeInteger(tokens) && tokens >= 0;
+
 /** Undefined when the usage is partial or contradicts itself: a guess would pass for a bill. */
 export function dollarsFor(usage: Usage, rates: ModelPrice): number | undefined {
   const { inputTokens, cachedTokens = 0, cacheWriteTokens = 0, reasoningTokens = 0 } = usage;
   const outputTokens = usage.outputTokens ?? (rates.output_mtok === undefined ? 0 : undefined);
   if (inputTokens === undefined || outputTokens === undefined || rates.input_mtok === undefined) return undefined;
   const freshTokens = inputTokens - cachedTokens - cacheWriteTokens;
-  if (!(Math.min(freshTokens, cachedTokens, cacheWriteTokens, outputTokens) >= 0)) return undefined;
+  if (![inputTokens, freshTokens, cachedTokens, cacheWriteTokens, outputTokens].every(isCount)) return undefined;
 
   // A long prompt moves the whole call to a dearer tier.
   const rate = (price: ModelPrice[string] = 0): number =>

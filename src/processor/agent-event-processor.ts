@@ -134,7 +134,10 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   async #close(timeoutMillis: number): Promise<void> {
     const start = performance.now();
     // Judges get half of the time, so that a slow one cannot cost the spans their delivery.
-    if (this.#policy.evaluations.size > 0) await this.#awaitEvaluations(start + timeoutMillis / 2);
+    const { evaluations, report } = this.#policy;
+    if (evaluations.size > 0) await this.#awaitEvaluations(start + timeoutMillis / 2);
+    if (evaluations.size > 0)
+      report('evaluations_unfinished', `${evaluations.size} evaluations had no score at shutdown`);
     this.#policy.openRuns.endAll();
     livePolicies.delete(this.#policy);
     await this.#delivery?.shutdown(millisUntil(start + timeoutMillis));

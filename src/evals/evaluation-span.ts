@@ -1,0 +1,63 @@
+import { isSpanContextValid, ROOT_CONTEXT, TraceFlags, trace } from '@opentelemetry/api';
+import { GenAi, Ledger, UNAVAILABLE } from '../events/attributes.js';
+import { Activity, type Origin } from '../record/activity.js';
+import type { Placement } from '../record/placement.js';
+import { guarded, reportToAll } from '../record/policy.js';
+import { type AdapterOptions, Source } from '../record/source.js';
+import { withOrg } from '../record/tenant.js';
+import { type JudgeResult, type Outcome, outcomeOf } from './judge.js';
+
+export const EVALS_FRAMEWORK = 'spanledger';
+
+/** One judge's look at one span. Model calls made within it count as judge spend. */
+export class EvaluationSpan extends Activity {
+  constructor(origin: Origin, { judgeKey, nodeKey }: Pick<JudgeResult, 'judgeKey' | 'nodeKey'>, placement?: Placement) {
+    super(origin, { name: `evaluate ${judgeKey}`, kind: 'evaluation' }, { purpose: 'evaluation', placement });
+    this.set(GenAi.evaluationName, judgeKey);
+    this.set(Ledger.evaluationNode, nodeKey);
+  }
+
+  conclude(outcome: Outcome): void {
+    if ('verdict' in outcome) {
+      this.set(GenAi.evaluationScore, outcome.verdict.score);
+      this.setCaptured(GenAi.evaluationExplanation, this.content?.text('reasoning', outcome.verdict.reasoning));
+    }
+    this.end('error' in outcome ? { status: 'failed', error: outcome.error } : {});
+  }
+}
+
+/** Places a span under one that is known only by its ids. Undefined if they are not valid ids. */
+export function placeUnder({ traceId, spanId }: { traceId?: string; spanId?: string }): Placement | undefined {
+  const parent = {
+    traceId: String(traceId).toLowerCase(),
+    spanId: String(spanId).toLowerCase(),
+    traceFlags: TraceFlags.SAMPLED,
+  };
+  return isSpanContextValid(parent) ? { context: trace.setSpanContext(ROOT_CONTEXT, parent) } : undefined;
+}
+
+export interface EvaluationTarget extends AdapterOptions {
+  traceId: string;
+  spanId: string;
+  /** Default: the current tenant. */
+  orgId?: string;
+}
+
+/** Attaches later feedback, such as a user's rating, to a span. Never throws. */
+export function recordEvaluation(target: EvaluationTarget, result: JudgeResult): void {
+  guarded('An evaluation', () => {
+    const placement = placeUnder(target);
+    if (!placement) {
+      reportToAll('invalid_event', 'recordEvaluation: traceId must be 32 hex digits, and spanId 16');
+      return;
+    }
+    const source = new Source({ framework: EVALS_FRAMEWORK, tracerProvider: target.tracerProvider });
+    const keys = { judgeKey: result.judgeKey, nodeKey: result.nodeKey ?? UNAVAILABLE };
+    const record = (): void =>
+      new EvaluationSpan(source, keys, placement).conclude(
+        result.success === false ? { error: result.error } : outcomeOf(result),
+      );
+    if (target.orgId === undefined) record();
+    else withOrg(target.orgId, record);
+  });
+}

@@ -1,0 +1,69 @@
+import { describeError } from '../record/errors.js';
+import type { EvalRequest } from './runner.js';
+
+export interface Verdict {
+  /** From 0 to 1. */
+  score: number;
+  reasoning?: string;
+}
+
+export interface Judge {
+  key: string;
+  /** The share of requests that it judges, from 0 to 1. Default: 1. */
+  samplingRate?: number;
+  evaluate(request: EvalRequest, signal: AbortSignal): Promise<Verdict>;
+}
+
+export interface JudgeResult {
+  judgeKey: string;
+  nodeKey: string;
+  success: boolean;
+  score?: number;
+  reasoning?: string;
+  error?: string;
+}
+
+/** A judge's answer, or what went wrong in its place. */
+export type Outcome = { verdict: Verdict } | { error: unknown };
+
+/** The name is all that an event tells of an error while content is off. */
+export function judgeError(name: string, message: string): Error {
+  return Object.assign(new Error(message), { name });
+}
+
+/** A score that is out of range is a failure: clamping it would invent one. */
+export function outcomeOf(answer: Partial<Verdict> | undefined): Outcome {
+  const score = answer?.score;
+  if (typeof score !== 'number' || !(score >= 0 && score <= 1)) {
+    const found = typeof score === 'number' ? score : typeof score;
+    return { error: judgeError('InvalidScore', `The score must be a number from 0 to 1, not ${found}`) };
+  }
+  return { verdict: typeof answer?.reasoning === 'string' ? { score, reasoning: answer.reasoning } : { score } };
+}
+
+export function resultOf(judgeKey: string, nodeKey: string, outcome: Outcome): JudgeResult {
+  if ('verdict' in outcome) return { judgeKey, nodeKey, success: true, ...outcome.verdict };
+  const { type, message } = describeError(outcome.error);
+  return { judgeKey, nodeKey, success: false, error: typeof message === 'string' && message ? message : type };
+}
+
+/** Asks the judge, and settles by the deadline even if it ignores its signal. Never rejects. */
+export async function askJudge(judge: Judge, request: EvalRequest, timeoutMillis: number): Promise<Outcome> {
+  const controller = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const deadline = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => {
+      const error = judgeError('TimeoutError', `The judge timed out after ${timeoutMillis} ms`);
+      reject(error);
+      controller.abort(error);
+    }, timeoutMillis);
+  });
+  try {
+    // A copy, so that one judge cannot change what the next one sees.
+    return outcomeOf(await Promise.race([judge.evaluate({ ...request }, controller.signal), deadline]));
+  } catch (error) {
+    return { error };
+  } finally {
+    clearTimeout(timer);
+  }
+}

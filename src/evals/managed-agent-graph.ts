@@ -1,0 +1,39 @@
+import { currentActivity } from '../record/ambient.js';
+import type { JudgeResult } from './judge.js';
+import { type JudgingOptions, Panel } from './panel.js';
+import type { GraphRunner, RunnerContext, RunnerResult } from './runner.js';
+
+export interface ManagedResult<Raw> extends RunnerResult<Raw> {
+  /** Never rejects. */
+  evaluations: Promise<JudgeResult[]>;
+}
+
+/** Runs a graph, and has its nodes judged in the background. */
+export class ManagedAgentGraph<Input, Options, Raw> {
+  readonly #runner: GraphRunner<Input, Options, Raw>;
+  readonly #panel: Panel;
+  readonly #context: RunnerContext;
+
+  constructor(runner: GraphRunner<Input, Options, Raw>, options: JudgingOptions = {}) {
+    if (typeof runner?.run !== 'function') {
+      throw new TypeError(
+        'ManagedAgentGraph needs a runner, such as openAIAgentsRunner(agent) or langGraphRunner(graph)',
+      );
+    }
+    this.#runner = runner;
+    this.#panel = new Panel(options, runner.nodeKeys());
+    this.#context = { tracerProvider: options.tracerProvider, isJudged: this.#panel.isJudged };
+  }
+
+  /** Returns as soon as the graph does. Rejects only with the graph's own error. */
+  async run(input: Input, options?: Options): Promise<ManagedResult<Raw>> {
+    // A judge that runs this graph would otherwise be judged in turn, without end.
+    const inJudge = currentActivity()?.purpose === 'evaluation';
+    const result = await this.#runner.run(
+      input,
+      options,
+      inJudge ? { ...this.#context, isJudged: () => false } : this.#context,
+    );
+    return { ...result, evaluations: this.#panel.judge(inJudge ? [] : result.evalRequests) };
+  }
+}

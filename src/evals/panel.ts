@@ -1,0 +1,117 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { isObject } from '../events/json.js';
+import { guarded, livePolicies } from '../record/policy.js';
+import { within } from '../record/recorder.js';
+import { type AdapterOptions, Source } from '../record/source.js';
+import { EVALS_FRAMEWORK, EvaluationSpan, placeUnder } from './evaluation-span.js';
+import { askJudge, type Judge, type JudgeResult, judgeError, resultOf } from './judge.js';
+import { type EvalRequest, judgedActivity } from './runner.js';
+
+// Each waiting request holds its text, so judges that cannot keep up must not queue without end.
+const MAX_WAITING = 10_000;
+
+export interface JudgingOptions extends AdapterOptions {
+  /** The judges of each node, by the node's name. */
+  judges?: Record<string, Judge[]>;
+  /** For one judge on one request, from when it starts. Default: 60 s. */
+  judgeTimeoutMillis?: number;
+  /** Across all runs of the graph. Default: 8. */
+  maxConcurrentJudges?: number;
+}
+
+/** A graph's judges, and the queue that they work from. */
+export class Panel {
+  readonly #judges: ReadonlyMap<string, Judge[]>;
+  readonly #timeoutMillis: number;
+  readonly #limit: LimitFunction;
+  readonly #source: Source;
+  #waiting = 0;
+
+  /** Throws if the options are malformed or name a node that is not among `nodeKeys`. */
+  constructor(options: JudgingOptions, nodeKeys: string[] | undefined) {
+    const { judges = {}, judgeTimeoutMillis = 60_000, maxConcurrentJudges = 8, tracerProvider } = options;
+    if (!isObject(judges)) throw new TypeError('judges must map node names to lists of judges');
+    for (const [nodeKey, list] of Object.entries(judges)) checkJudges(nodeKey, list, nodeKeys);
+    if (!(judgeTimeoutMillis > 0 && judgeTimeoutMillis < 2 ** 31)) {
+      throw new TypeError('judgeTimeoutMillis must be above 0 and below 2^31');
+    }
+    if (!(maxConcurrentJudges >= 1)) throw new TypeError('maxConcurrentJudges must be at least 1');
+    this.#judges = new Map(
+      Object.entries(judges)
+        .filter(([, list]) => list.length > 0)
+        .map(([node, list]) => [node, [...list]]),
+    );
+    this.#timeoutMillis = judgeTimeoutMillis;
+    this.#limit = pLimit(Math.floor(maxConcurrentJudges));
+    this.#source = new Source({ framework: EVALS_FRAMEWORK, tracerProvider });
+  }
+
+  readonly isJudged = (nodeKey: string): boolean => this.#judges.has(nodeKey);
+
+  /** Judges a run's requests in the background. Never rejects. */
+  judge(requests: readonly EvalRequest[]): Promise<JudgeResult[]> {
+    // No judge's code runs before the caller has its answer.
+    let callerServed: Promise<void> | undefined;
+    const results: Promise<JudgeResult>[] = [];
+    for (const request of requests) {
+      for (const judge of this.#judges.get(request.nodeKey) ?? []) {
+        if (Math.random() >= (judge.samplingRate ?? 1)) continue;
+        callerServed ??= nextTurn();
+        results.push(tracked(callerServed.then(() => this.#enqueue(judge, request))));
+      }
+    }
+    return Promise.all(results);
+  }
+
+  #enqueue(judge: Judge, request: EvalRequest): Promise<JudgeResult> {
+    if (typeof request.output !== 'string' || request.output.trim() === '') {
+      return this.#evaluate(judge, request, judgeError('BlankOutput', 'The output is blank, so it was not judged'));
+    }
+    if (this.#waiting >= MAX_WAITING) {
+      return this.#evaluate(judge, request, judgeError('QueueFull', `${MAX_WAITING} evaluations were waiting already`));
+    }
+    this.#waiting++;
+    return this.#limit(() => {
+      this.#waiting--;
+      return this.#evaluate(judge, request);
+    });
+  }
+
+  async #evaluate(judge: Judge, request: EvalRequest, refusal?: Error): Promise<JudgeResult> {
+    const keys = { judgeKey: judge.key, nodeKey: request.nodeKey };
+    const span = guarded(
+      'An evaluation',
+      () => new EvaluationSpan(judgedActivity(request) ?? this.#source, keys, placeUnder(request)),
+    );
+    const ask = (): ReturnType<typeof askJudge> => askJudge(judge, request, this.#timeoutMillis);
+    const outcome = refusal ? { error: refusal } : await (span ? within(span, ask) : ask());
+    guarded('An evaluation', () => span?.conclude(outcome));
+    return resultOf(judge.key, request.nodeKey, outcome);
+  }
+}
+
+/** Makes every processor's `flush` wait for the result. */
+function tracked(result: Promise<JudgeResult>): Promise<JudgeResult> {
+  const books = [...livePolicies].map((policy) => policy.evaluations.add(result));
+  return result.finally(() => {
+    for (const evaluations of books) evaluations.delete(result);
+  });
+}
+
+function checkJudges(nodeKey: string, judges: Judge[], nodeKeys: string[] | undefined): void {
+  const where = `judges[${JSON.stringify(nodeKey)}]`;
+  if (nodeKeys && !nodeKeys.includes(nodeKey)) {
+    throw new TypeError(`${where}: the graph has no such node; its nodes are ${nodeKeys.join(', ')}`);
+  }
+  if (!Array.isArray(judges)) throw new TypeError(`${where} must be a list of judges`);
+  for (const judge of judges) {
+    if (typeof judge?.key !== 'string' || judge.key === '' || typeof judge.evaluate !== 'function') {
+      throw new TypeError(`${where}: a judge needs a key and an evaluate function`);
+    }
+    const { samplingRate = 1 } = judge;
+    if (typeof samplingRate !== 'number' || !(samplingRate >= 0 && samplingRate <= 1)) {
+      throw new TypeError(`${where}: the samplingRate of ${judge.key} must be from 0 to 1`);
+    }
+  }
+}
