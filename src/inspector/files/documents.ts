@@ -1,0 +1,109 @@
+import { isEnded, type Line } from './lines.js';
+import { MAX_STORED_BYTES, MIB, parseJson } from './request.js';
+
+/** A JSON value of a file, or the reason why there is none at that place. */
+export type Document = Line & ({ json: unknown; fault?: undefined } | { fault: string; torn?: boolean });
+
+// Quotes inside JSON strings are escaped, so these bytes can only be the start of a request.
+const REQUEST_START = Buffer.from('{"resourceSpans"');
+const MAX_REQUESTS_IN_LINE = 1000;
+const TOO_LONG = `longer than the limit of ${MAX_STORED_BYTES / MIB} MiB for one request`;
+const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+
+/** A value that has not closed on its first line: pretty-printed, or cut off. */
+interface Unclosed {
+  first: Line;
+  /** Grows by doubling, since a pretty-printed file has millions of short lines. */
+  store: Buffer;
+  length: number;
+  depth: number;
+}
+
+/** Finds the JSON values in a file's lines. A damaged one costs only itself. */
+export class DocumentFinder {
+  #unclosed: Unclosed | undefined;
+
+  *push(line: Line): Generator<Document> {
+    if (line.tooLong || (this.#unclosed && this.#interrupts(this.#unclosed, line))) yield* this.end();
+    if (line.tooLong) yield { ...line, fault: TOO_LONG };
+    else if (this.#unclosed) yield* this.#extend(this.#unclosed, line);
+    else if (!isBlank(line.bytes)) yield* this.#start(line);
+  }
+
+  *end(): Generator<Document> {
+    const unclosed = this.#unclosed;
+    this.#unclosed = undefined;
+    if (!unclosed) return;
+    const { first, store, length } = unclosed;
+    yield length > MAX_STORED_BYTES
+      ? { ...first, fault: TOO_LONG }
+      : parsed({ ...first, bytes: store.subarray(0, length) });
+  }
+
+  *#start(line: Line): Generator<Document> {
+    const whole = parsed(line);
+    if (whole.fault === undefined) return yield whole;
+    const pieces = splitRequests(line);
+    const last = pieces.pop() as Line;
+    yield* pieces.map(parsed);
+    const depth = startsValue(last.bytes) ? depthAfter(last.bytes, 0) : 0;
+    if (depth > 0 && !isEnded(last)) yield { ...last, fault: 'the last line is incomplete', torn: true };
+    else if (depth > 0 && /[[{,:]$/.test(last.bytes.subarray(-80).toString().trimEnd())) {
+      this.#unclosed = { first: last, store: last.bytes, length: last.bytes.length, depth };
+    } else yield pieces.length > 0 ? parsed(last) : whole;
+  }
+
+  *#extend(unclosed: Unclosed, { bytes }: Line): Generator<Document> {
+    const length = unclosed.length + bytes.length;
+    if (length <= MAX_STORED_BYTES) {
+      if (length > unclosed.store.length) unclosed.store = Buffer.concat([unclosed.store], 2 * length);
+      bytes.copy(unclosed.store, unclosed.length);
+    }
+    unclosed.length = length;
+    unclosed.depth = depthAfter(bytes, unclosed.depth);
+    if (unclosed.depth <= 0) yield* this.end();
+  }
+
+  #interrupts({ first }: Unclosed, { bytes }: Line): boolean {
+    return (
+      bytes[0] === OPEN_OBJECT && first.bytes[0] !== OPEN_LIST && /^{\s*"resource/.test(bytes.toString('latin1', 0, 32))
+    );
+  }
+}
+
+function parsed(line: Line): Document {
+  try {
+    return { ...line, json: parseJson(line.bytes) };
+  } catch (error) {
+    return { ...line, fault: (error as Error).message };
+  }
+}
+
+const isBlank = (bytes: Buffer): boolean => bytes[0] !== OPEN_OBJECT && bytes.toString().trim() === '';
+const startsValue = (bytes: Buffer): boolean => /^\s*[[{]/.test(bytes.toString('utf8', 0, 80));
+
+/** A collector that restarts after a crash appends to its torn line; `cat` joins files in the same way. */
+function splitRequests(line: Line): Line[] {
+  const pieces: Line[] = [];
+  for (let start = 0; start >= 0; ) {
+    const next = pieces.length < MAX_REQUESTS_IN_LINE ? line.bytes.indexOf(REQUEST_START, start + 1) : -1;
+    const bytes = line.bytes.subarray(start, next < 0 ? undefined : next);
+    if (!isBlank(bytes)) pieces.push({ ...line, bytes, position: line.position + start });
+    start = next;
+  }
+  return pieces;
+}
+
+/** How many brackets are open after this line. No JSON string spans lines. */
+function depthAfter(bytes: Buffer, before: number): number {
+  let depth = before;
+  let quoted = false;
+  for (let index = 0; index < bytes.length; index++) {
+    const byte = bytes[index];
+    if (byte === QUOTE) quoted = !quoted;
+    else if (quoted) index += Number(byte === BACKSLASH);
+    else if (byte === OPEN_OBJECT || byte === OPEN_LIST) depth++;
+    else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) depth--;
+  }
+  return depth;
+}

@@ -1,0 +1,37 @@
+import { isUtf8 } from 'node:buffer';
+import { type OtlpSpan, spansFromOtlp } from '../../events/otlp-json.js';
+
+export const MIB = 1024 * 1024;
+/** The most that one request may take up in a file. */
+export const MAX_STORED_BYTES = 128 * MIB;
+const MAX_MALFORMED_SPANS = 1000;
+
+const utf8 = new TextDecoder();
+
+export interface TraceRequest {
+  spans: OtlpSpan[];
+  /** Why each span that was left out could not be read. */
+  malformed: string[];
+}
+
+/** Throws an error that names the cause. A byte order mark is ignored. */
+export function parseJson(bytes: Buffer): unknown {
+  if (!isUtf8(bytes)) throw new SyntaxError('not UTF-8 text');
+  try {
+    return JSON.parse(utf8.decode(bytes));
+  } catch (error) {
+    // V8 quotes the text around the fault, which may be a prompt.
+    throw new SyntaxError(`not valid JSON: ${(error as Error).message.replace(/, (\.\.\.)?".*/s, '')}`);
+  }
+}
+
+/** Throws if `json` is not an OTLP trace request. */
+export function readRequest(json: unknown): TraceRequest {
+  const malformed: string[] = [];
+  const spans = spansFromOtlp(json, ({ reason }) => {
+    if (malformed.push(reason) > MAX_MALFORMED_SPANS) {
+      throw new RangeError(`more than ${MAX_MALFORMED_SPANS} spans are malformed, the first in ${malformed[0]}`);
+    }
+  });
+  return { spans, malformed };
+}
