@@ -47,6 +47,8 @@ export const Ledger = {
   sourceRunId: 'spanledger.source.run_id',
   sourceEnableTrace: 'spanledger.source.enable_trace',
   sourceEvents: 'spanledger.source.events',
+  sourceFailureCode: 'spanledger.source.failure_code',
+  toolGroup: 'spanledger.tool.group',
   toolIntegration: 'spanledger.tool.integration',
   handoffFrom: 'spanledger.handoff.from',
   handoffTo: 'spanledger.handoff.to',

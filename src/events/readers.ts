@@ -117,6 +117,7 @@ function agentOutput(span: SpanRecord, full: boolean): unknown {
     duration_ns: durationNanos(span),
     run_status: runStatusOf(span),
     error: errorOf(span),
+    failure_code: span.attributes[Ledger.sourceFailureCode],
     raw_output: raw,
   });
   return { content: { role: 'agent', message: messageText(raw), metadata } };
@@ -226,7 +227,12 @@ export const READERS: ReadonlyMap<string, Reader> = new Map<EventType, Reader>([
     'tool.call',
     {
       payload: toolCall,
-      metadata: (span) => ({ ...unfinished(span), error: undefined, tool_call_id: span.attributes[GenAi.toolCallId] }),
+      metadata: (span) => ({
+        ...unfinished(span),
+        error: undefined,
+        tool_call_id: span.attributes[GenAi.toolCallId],
+        tool_group: span.attributes[Ledger.toolGroup],
+      }),
     },
   ],
   [

@@ -16,6 +16,7 @@ export function normalise(span: FinishedSpan, binding: Binding | undefined, poli
   const orgId = binding?.orgId;
   const recordedHere = binding?.recorded && binding.policy === policy;
   const content = recordedHere ? (binding.run as Run).content : policy.contentFor(orgId);
+  if (binding?.times) Object.assign(view, binding.times);
   if (binding?.uncut) Object.assign(view.attributes, binding.uncut);
 
   if (view.attributes[Ledger.kind] === undefined) adoptForeign(view, content);

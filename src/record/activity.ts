@@ -170,6 +170,13 @@ export class Activity {
     );
   }
 
+  /** Before `end`: puts the span on the clock of the service that timed its children. The SDK's copy stays local. */
+  retime(startMillis: number, endMillis: number): void {
+    if (!this.#binding || this.ended) return;
+    const duration = toHrTime(endMillis - startMillis);
+    this.#binding.times = { startTime: toHrTime(startMillis), endTime: toHrTime(endMillis), duration };
+  }
+
   /** Ends the open spans below this one, innermost first. */
   endDescendants(ending: Ending): void {
     if (this.run.open.size === (this.ended ? 0 : 1)) return;

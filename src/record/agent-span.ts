@@ -60,7 +60,7 @@ export class AgentSpan extends Activity {
   }
 
   /** Gives `environment.config` the first time for this tenant and agent, and again when it changes. */
-  configure({ type = 'cloud', region, attributes }: AgentConfig): void {
+  configure({ type = 'cloud', region, attributes }: AgentConfig, atMillis?: number): void {
     const { policy, orgId } = this.run;
     if (orgId === undefined || policy.switchedOff.has('environment.config')) return;
     const key = `${orgId}\0${this.source.framework}\0${this.agentName}\0${attributes.agent_alias_id}`;
@@ -71,7 +71,7 @@ export class AgentSpan extends Activity {
       policy.agentConfigs.delete(oldest as string);
     }
     policy.agentConfigs.set(key, toJson(payload));
-    emitEvent(this, 'environment.config', payload);
+    emitEvent(this, 'environment.config', payload, atMillis);
   }
 
   override end(ending: Ending & { output?: unknown } = {}): void {

@@ -18,8 +18,8 @@ const KINDS = new Map<string, Kind>([
 ]);
 
 /** Records an event from its whole payload. */
-export function emitEvent(origin: Origin, type: string, payload: unknown): void {
-  const activity = new Activity(origin, { name: type, kind: KINDS.get(type) ?? 'event' }, {});
+export function emitEvent(origin: Origin, type: string, payload: unknown, startMillis?: number): void {
+  const activity = new Activity(origin, { name: type, kind: KINDS.get(type) ?? 'event' }, { startMillis });
   const { policy, orgId } = activity.run;
   const json = toJson(payload);
   let invalid = payloadProblem(type, json, policy.customEvents);

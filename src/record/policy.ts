@@ -1,4 +1,4 @@
-import type { Span } from '@opentelemetry/api';
+import type { HrTime, Span } from '@opentelemetry/api';
 import type { CustomEvents } from '../events/event.js';
 import type { Json } from '../events/json.js';
 import type { Report } from '../events/problem.js';
@@ -37,6 +37,8 @@ export interface Binding {
   recorded: boolean;
   /** Hashes and payloads that the host's attribute length limit cut. */
   uncut?: Record<string, string>;
+  /** The span's times on a remote service's clock, which was not known when it started. */
+  times?: { startTime: HrTime; endTime: HrTime; duration: HrTime };
 }
 
 const BINDING = Symbol.for('spanledger.binding');
