@@ -2,7 +2,8 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setImmediate } from 'node:timers/promises';
-import { makeSpan } from '../../test/export/spans.js';
+import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
+import { AgentEventProcessor, OtlpExporter } from '../../src/index.js';
 import { openDelivery, smallAttributes, spoolDir, startSink } from './support.js';
 
 const SPANS = 1_000_000;
@@ -12,16 +13,18 @@ const spoolBytes = () => readdirSync(spoolDir).reduce((bytes, name) => bytes + s
 async function main() {
   const dead = await startSink();
   await dead.stop(0);
-  const filling = openDelivery(dead.url);
+  const exporter = new OtlpExporter({ url: dead.url, spoolDir });
+  const processor = new AgentEventProcessor({ orgId: 'acme', exporter, onError() {} });
+  const tracer = new NodeTracerProvider({ spanProcessors: [processor] }).getTracer('bench');
   const idle = process.memoryUsage.rss();
   let largestSpool = 0;
   for (let index = 1; index <= SPANS; index++) {
-    filling.add(makeSpan({ attributes: smallAttributes(index) }));
+    tracer.startSpan('chat', { attributes: smallAttributes(index) }).end();
     if (index % 100 === 0) await setImmediate();
     if (index % 10_000 === 0) largestSpool = Math.max(largestSpool, spoolBytes());
   }
-  await filling.shutdown(1000).catch(() => {});
-  const { pending, dropped } = filling.counts();
+  const { pending, dropped } = await processor.flush({ timeoutMillis: 0 });
+  await processor.shutdown().catch(() => {});
   if (pending + dropped !== SPANS) throw new Error(`${SPANS - pending - dropped} spans are not accounted for`);
   console.log(`A million spans, no receiver: ${pending} kept and ${dropped} dropped`);
   console.log(`Peak resident memory above idle: ${mebibytes(process.resourceUsage().maxRSS * 1024 - idle)}`);

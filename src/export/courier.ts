@@ -28,6 +28,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
   readonly #waiters = new Set<(failure?: Failure) => void>();
   #delivered = 0;
   #dropped = 0;
+  #lateSpans = 0;
   #failuresInARow = 0;
   #lastFailure?: Failure;
   /** Our own back-off, which a flush cuts short. */
@@ -52,7 +53,9 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
 
   add(span: FinishedSpan): void {
     if (this.#closed) {
-      this.drop(1, 'the exporter has shut down');
+      // Reported once, or a handler that makes spans would never return.
+      if (this.#lateSpans++ === 0) this.drop(1, 'the exporter has shut down');
+      else this.#dropped++;
       return;
     }
     try {
@@ -81,7 +84,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
   async flush(timeoutMillis: number): Promise<void> {
     const deadline = performance.now() + timeoutMillis;
     this.#hurry();
-    await this.#wait(timeoutMillis, () => false);
+    await this.#wait(timeoutMillis, this.#whenCaughtUp());
     if (this.#outbox.flush && !this.#closed)
       await waitAtMost(() => this.#outbox.flush?.(), deadline - performance.now());
   }
@@ -89,7 +92,8 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
   /** Sends now and waits for delivery, but not for a receiver that is in trouble. */
   offer(timeoutMillis: number): Promise<void> {
     this.#dispatch();
-    return this.#wait(timeoutMillis, () => this.#failuresInARow > 0);
+    const caughtUp = this.#whenCaughtUp();
+    return this.#wait(timeoutMillis, () => caughtUp() || this.#failuresInARow > 0);
   }
 
   shutdown(timeoutMillis: number): Promise<void> {
@@ -116,7 +120,8 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
       await this.#wait(EXIT_GRACE_MILLIS, (failure) => this.#isHopeless(failure, deadline));
     } while (this.#delivered > before);
     this.#owesLastAttempt = false;
-    if (this.#waiters.size === 0) this.#abortRequests();
+    // A slow request may still save spans that only memory holds.
+    if (this.#waiters.size === 0 && this.#outbox.volatile() === 0) this.#abortRequests();
   }
 
   async #close(deadline: number): Promise<void> {
@@ -134,6 +139,12 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     for (const waiter of this.#waiters) waiter();
     await waitAtMost(() => untraced(() => this.#outbox.close()), deadline - performance.now());
     if (this.#dropped > 0) throw new SpanledgerError('spans_dropped', `Spans lost since the start: ${this.#dropped}`);
+  }
+
+  /** A test for the batches of this moment being gone. In a busy process, newer ones are always pending. */
+  #whenCaughtUp(): () => boolean {
+    const now = performance.now();
+    return () => this.#outbox.batches.every((batch) => batch.createdAt > now);
   }
 
   #isHopeless(failure: Failure | undefined, deadline: number): boolean {

@@ -11,7 +11,7 @@ export interface DeliveryCounts {
 /** What the processor needs from whatever takes its spans away. No method throws. */
 export interface Delivery {
   add(span: FinishedSpan): void;
-  /** Resolves when nothing is pending, or at the deadline. Never rejects. */
+  /** Resolves when none of the spans added so far is pending, or at the deadline. Never rejects. */
   flush(timeoutMillis: number): Promise<void>;
   /** Settles by the deadline, and rejects only if something was lost. */
   shutdown(timeoutMillis: number): Promise<void>;

@@ -49,7 +49,7 @@ export class OtlpExporter implements SpanExporter, OwnsDelivery {
     else void this.#courier.offer(EXPORT_WAIT_MILLIS).then(() => done({ code: 0 }));
   }
 
-  /** Resolves when everything is delivered, or after ten seconds. */
+  /** Resolves when the spans exported so far are delivered, or after ten seconds. */
   forceFlush(): Promise<void> {
     return this.#courier.flush(DEADLINE_MILLIS);
   }

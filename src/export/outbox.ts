@@ -6,13 +6,18 @@ import type { FinishedSpan } from './span.js';
 export interface Batch {
   count: number;
   bytes: number;
-  /** When it is next in line, on the `performance.now()` clock. */
+  /** Times are on the `performance.now()` clock. */
+  createdAt: number;
+  /** When it is next in line. */
   dueAt: number;
   failures: number;
   sending: boolean;
 }
 
-export const emptyBatch = (): Batch => ({ count: 0, bytes: 0, dueAt: performance.now(), failures: 0, sending: false });
+export function emptyBatch(): Batch {
+  const now = performance.now();
+  return { count: 0, bytes: 0, createdAt: now, dueAt: now, failures: 0, sending: false };
+}
 
 export function total<Item>(items: Item[], amount: (item: Item) => number): number {
   return items.reduce((sum, item) => sum + amount(item), 0);

@@ -68,7 +68,7 @@ test('a value nested 10,000 deep is cut to a depth that parsers accept', async (
 function plain(value) {
   if (value.arrayValue) return value.arrayValue.values.map(plain);
   if (value.kvlistValue)
-    return Object.fromEntries(value.kvlistValue.values.map((item) => [item.key, plain(item.value)]));
+    return Object.fromEntries(value.kvlistValue.values.map((item) => [item.key ?? '', plain(item.value)]));
   return 'intValue' in value ? Number(value.intValue) : (Object.values(value)[0] ?? null);
 }
 

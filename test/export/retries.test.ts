@@ -143,3 +143,13 @@ test('reused buffers never mix up spans, while requests overlap, fail and are sp
   const intact = receiver.spans().filter((span) => span.attributes[0].value.stringValue === textOf(span.name));
   expect(intact.map((span) => span.name).sort()).toEqual(names(100).sort());
 });
+
+test('a flush does not wait for spans that end after it was called', async () => {
+  const receiver = await receiverForTest({ respond: (attempt) => (has(attempt, 'after') ? 'hang' : 200) });
+  const { add, delivery } = openExporter({ url: receiver.url });
+  add(['before']);
+  const flushed = delivery.flush(Number.POSITIVE_INFINITY);
+  add(['after']);
+  await flushed;
+  expect(delivery.counts()).toEqual({ delivered: 1, pending: 1, dropped: 0 });
+});

@@ -234,3 +234,27 @@ test('requests are made with tracing suppressed', async () => {
   await delivery.flush(30_000);
   expect(suppressed).toEqual([true, true]);
 });
+
+test('short runs without a receiver share a file, and each span keeps its own resource', async () => {
+  const [spoolDir, { url }] = [temporaryFolder(), await stoppedReceiver()];
+  for (const name of names(10)) {
+    const { delivery } = openExporter({ url, spoolDir });
+    delivery.add(makeSpan({ name, resource: { attributes: { run: name } } }));
+    await delivery.shutdown(0);
+  }
+  expect(filesUnder(spoolDir)).toHaveLength(1);
+  const [{ resourceSpans }] = (await drain(spoolDir)).receiver.requests;
+  expect(
+    resourceSpans.map(({ resource, scopeSpans }) => [
+      resource.attributes[0].value.stringValue,
+      scopeSpans[0].spans[0].name,
+    ]),
+  ).toEqual(names(10).map((name) => [name, name]));
+});
+
+test('spans written just before a kill, which the file name does not count yet, are not overwritten', async () => {
+  const spoolDir = await leaveBehind(['counted']);
+  fs.appendFileSync(filesUnder(spoolDir)[0], fs.readFileSync(filesUnder(await leaveBehind(['uncounted']))[0]));
+  await leaveBehind(['later'], { spoolDir });
+  expect(received((await drain(spoolDir)).receiver)).toEqual(['counted', 'later', 'uncounted']);
+});

@@ -30,6 +30,8 @@ export interface SpoolFile {
   bytes: number;
 }
 
+/** A missing folder is made, and a process that tidies empty folders can remove it again. */
+const CREATE_ATTEMPTS = 4;
 const FILE_NAME = /^(\d{13}-\w+)\.(\w+)\.(\d{1,9})\.(\d{1,12})\.v1\.spool$/;
 
 export const pathOf = (file: SpoolFile): string =>
@@ -124,20 +126,26 @@ export class SpoolFolder {
       count,
       bytes: total(parts, (part) => part.length),
     };
-    try {
-      write(pathOf(file), 'wx', parts, 0);
-    } catch (error) {
-      this.remove(file);
-      if (!isMissing(error)) throw error;
-      prepare(this.#locate());
-      makeFolder(file.folder);
-      write(pathOf(file), 'wx', parts, 0);
+    for (let attempt = 1; ; attempt++) {
+      try {
+        if (attempt > 1) {
+          prepare(this.#locate());
+          makeFolder(file.folder);
+        }
+        write(pathOf(file), 'wx', parts, 0);
+        // Another process may have taken the file while it was still empty.
+        accessSync(pathOf(file));
+        return file;
+      } catch (error) {
+        this.remove(file);
+        if (!isMissing(error) || attempt === CREATE_ATTEMPTS) throw error;
+      }
     }
-    return file;
   }
 
-  /** Throws if the disk refuses, or if another process took the file, which may then have missed these parts. */
+  /** Throws if the disk refuses, the file is torn, or another process took it and may have missed these parts. */
   append(file: SpoolFile, parts: Buffer[], count: number): SpoolFile {
+    if (lstatSync(pathOf(file)).size !== file.bytes) throw new Error('The file is not as long as its name says');
     write(pathOf(file), 'r+', parts, file.bytes);
     const grown = { ...file, count: file.count + count, bytes: file.bytes + total(parts, (part) => part.length) };
     renameSync(pathOf(file), pathOf(grown));

@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { detection } from '../background.js';
 import { createWriter, encodeResource, encodeScope, writeSpan } from '../otlp/encode.js';
 import type { FinishedSpan, SpanResource } from '../span.js';
@@ -12,7 +13,8 @@ export class SpanBuffer {
   #writer = createWriter(FIRST_CAPACITY);
   #used = new Set<SpooledOrigin>();
   readonly #origins = new WeakMap<SpanResource, WeakMap<object, SpooledOrigin>>();
-  #nextOriginId = 0;
+  /** Random, because several processes in turn may write to one file. */
+  #nextOriginId = randomInt(2 ** 32);
 
   get bytes(): number {
     return this.#writer.pos;

@@ -10,8 +10,9 @@ import { type Chunk, chunkOf, fileParts, readRecords, type SpooledOrigin, type S
 import { SpanBuffer } from './span-buffer.js';
 
 const MIB = 1024 * 1024;
-const SEGMENT_BYTES = MIB;
-const CHUNK_BYTES = MIB / 4;
+/** Under the 1 MB that many proxies allow a request. */
+const SEGMENT_BYTES = 1_000_000;
+const CHUNK_BYTES = 240_000;
 /** Spooled spans also stay in memory up to this size, so that a healthy exporter never reads the disk. */
 const CACHE_BYTES = 8 * MIB;
 const MAX_MEMORY_ONLY_BYTES = 64 * MIB;
@@ -24,6 +25,7 @@ export interface Segment extends Batch {
   /** All of its span records, or nothing. */
   memory?: Buffer[];
   origins: Set<SpooledOrigin>;
+  damageReported?: boolean;
 }
 
 export interface SpoolParts {
@@ -48,7 +50,6 @@ export class Spool implements Outbox<Segment> {
   readonly #segmentBytes: number;
   readonly #buffer = new SpanBuffer();
   readonly #pool = new BufferPool();
-  #open?: Segment;
   /** Files that are not ours but count towards the bound: other processes', and those of other destinations. */
   #neighbours: SpoolFile[] = [];
   #orphans: SpoolFile[] = [];
@@ -86,13 +87,12 @@ export class Spool implements Outbox<Segment> {
     const chunk = this.#buffer.take();
     const parts = this.#folder ? fileParts(chunk) : [];
     let failure: unknown;
-    if (!this.#appendToOpen(chunk, parts)) {
-      this.#open = { ...emptyBatch(), memory: [], origins: new Set() };
-      failure = this.#fill(this.#open, chunk, parts);
-      this.batches.push(this.#open);
+    if (!this.#appendToNewest(chunk, parts)) {
+      const segment: Segment = { ...emptyBatch(), memory: [], origins: new Set() };
+      failure = this.#fill(segment, chunk, parts);
+      this.batches.push(segment);
       this.#neighbours = this.#listNeighbours();
     }
-    if (this.#open && this.#open.bytes >= this.#segmentBytes) this.#open = undefined;
     this.#keepBounds();
     this.#sayUnavailable(failure);
   }
@@ -134,7 +134,6 @@ export class Spool implements Outbox<Segment> {
   }
 
   async send(segment: Segment, signal: AbortSignal): Promise<Outcome> {
-    if (segment === this.#open) this.#open = undefined;
     for (const { detected } of segment.origins) if (detected) await detected;
     if (signal.aborted) return { type: 'withdrawn' };
     const spans = this.#load(segment);
@@ -159,7 +158,6 @@ export class Spool implements Outbox<Segment> {
   }
 
   remove(segment: Segment): void {
-    if (segment === this.#open) this.#open = undefined;
     this.batches = this.batches.filter((other) => other !== segment);
     for (const records of segment.memory?.splice(0) ?? []) this.#pool.give(records);
     if (segment.file) this.#folder?.remove(segment.file);
@@ -174,15 +172,17 @@ export class Spool implements Outbox<Segment> {
     return this.#sender.close();
   }
 
-  #appendToOpen(chunk: Chunk, parts: Buffer[]): boolean {
-    const open = this.#open;
-    if (!open || chunk.records.length > this.#segmentBytes) return false;
+  /** Also fills an earlier process's file, so that many short runs without a receiver do not leave a file each. */
+  #appendToNewest(chunk: Chunk, parts: Buffer[]): boolean {
+    const newest = this.batches.at(-1);
+    if (!newest || newest.sending || newest.failures > 0) return false;
+    if (newest.bytes + chunk.records.length > this.#segmentBytes) return false;
     try {
-      if (open.file) open.file = this.#folder?.append(open.file, parts, chunk.count);
+      if (newest.file) newest.file = this.#folder?.append(newest.file, parts, chunk.count);
     } catch {
       return false;
     }
-    this.#remember(open, chunk);
+    this.#remember(newest, chunk);
     return true;
   }
 
@@ -225,7 +225,8 @@ export class Spool implements Outbox<Segment> {
       return { type: 'withdrawn' };
     }
     const { spans, damagedBytes } = readRecords(bytes, origins);
-    const isNews = segment.failures === 0 && (damagedBytes > 0 || spans.length < count);
+    const isNews = !segment.damageReported && (damagedBytes > 0 || spans.length < count);
+    segment.damageReported ||= isNews;
     segment.count = spans.length;
     if (spans.length === 0) this.remove(segment);
     if (isNews) this.#ledger.report('spool_damaged', `${pathOf(file)} is damaged; ${spans.length} spans were saved`);
