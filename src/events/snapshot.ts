@@ -12,16 +12,20 @@ export interface Snapshot {
   whole: boolean;
 }
 
+/** Gives a class instance's stand-in, in place of its `toJSON`, or undefined to leave it alone. */
+export type Convert = (instance: object) => object | undefined;
+
 interface Walk {
+  convert: Convert | undefined;
   ancestors: object[];
   valuesLeft: number;
   whole: boolean;
 }
 
 /** Copies any value into plain JSON, as `JSON.stringify` would see it, with placeholders where that would fail. */
-export function snapshot(value: unknown): Snapshot {
+export function snapshot(value: unknown, convert?: Convert): Snapshot {
   if (typeof value === 'string') return { json: value, whole: true };
-  const walk: Walk = { ancestors: [], valuesLeft: MAX_VALUES, whole: true };
+  const walk: Walk = { convert, ancestors: [], valuesLeft: MAX_VALUES, whole: true };
   const json = copyField([value], 0, walk) ?? null;
   return { json, whole: walk.whole };
 }
@@ -76,6 +80,8 @@ function copy(value: unknown, walk: Walk): Json | undefined {
 function copyObject(value: object, walk: Walk): Json | undefined {
   if (Array.isArray(value)) return copyItems(value, walk);
   const plain = Object.getPrototypeOf(value) === Object.prototype;
+  const standIn = plain ? undefined : walk.convert?.(value);
+  if (standIn) return copyFields(standIn, walk);
   const bytes = plain ? undefined : bytesOf(value);
   if (bytes) return placeholder(describeBinary(value.constructor.name, bytes), walk);
   if ('toJSON' in value && typeof value.toJSON === 'function') {

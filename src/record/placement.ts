@@ -27,9 +27,8 @@ const NO_PROCESSOR: Policy = {
 };
 
 /** Places a span by the calling code's context. An agent under a finished run or another tenant starts a run. */
-export function placeHere(isAgent: boolean): Placement {
+export function placeHere(isAgent: boolean, parent = currentActivity()): Placement {
   const active = context.active();
-  const parent = currentActivity();
   if (!parent) return placeIn(active);
   // The application may have opened a span of its own inside the activity.
   const inner = bindingOf(trace.getSpan(active));
