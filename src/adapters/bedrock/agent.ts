@@ -1,0 +1,177 @@
+import type {
+  AgentCollaboratorInvocationInput,
+  AgentCollaboratorInvocationOutput,
+  FailureTrace,
+  GuardrailTrace,
+  Observation,
+  OrchestrationTrace,
+  Trace,
+} from '@aws-sdk/client-bedrock-agent-runtime';
+import { Ledger, UNAVAILABLE } from '../../events/attributes.js';
+import type { Ending } from '../../record/activity.js';
+import { AgentSpan } from '../../record/agent-span.js';
+import { describeError } from '../../record/errors.js';
+import { recordGuardrail } from '../../record/guardrail.js';
+import { recordHandoff } from '../../record/handoff.js';
+import { StepSpan } from '../../record/step-span.js';
+import { ModelCalls } from './model-calls.js';
+import { Repeats } from './repeats.js';
+import type { Timeline } from './timeline.js';
+import { ToolCalls } from './tool-calls.js';
+
+const ALIAS_ARN = /:agent-alias\/([^/]+)\/([^/]+)$/;
+
+/** One agent's turn in a run, the top agent's or a collaborator's: reads the traces that this agent emits. */
+export class Agent {
+  readonly span: AgentSpan;
+  /** Those still at work. */
+  readonly collaborators = new Set<Agent>();
+  aliasArn: string | undefined;
+  /** The service's id for this turn, once a trace has shown it. */
+  turnId: string | undefined;
+  /** Whether the agent has given its final response. */
+  finished = false;
+  guardrailName = 'bedrock_guardrail';
+  readonly #timeline: Timeline;
+  readonly #models: ModelCalls;
+  readonly #tools: ToolCalls;
+  readonly #repeats = new Repeats();
+  #finalText: string | undefined;
+  #failure: FailureTrace | undefined;
+
+  constructor(span: AgentSpan, timeline: Timeline) {
+    this.span = span;
+    this.#timeline = timeline;
+    this.#models = new ModelCalls(span, timeline);
+    this.#tools = new ToolCalls(span, timeline);
+  }
+
+  read(trace: Trace, at: number | undefined): void {
+    const step = stepOf(trace);
+    if (step) this.#readStep(step, at);
+    else if (trace.guardrailTrace) this.#check(trace.guardrailTrace, at);
+    else if (trace.failureTrace) this.#failure = { ...trace.failureTrace };
+    else if (trace.customOrchestrationTrace) {
+      const { startMillis, endMillis } = this.#timeline.interval(undefined, at);
+      const output = trace.customOrchestrationTrace.event?.text;
+      new StepSpan(this.span, { name: 'custom_orchestration', startMillis }).end({ output, endMillis });
+    }
+  }
+
+  /** Starts a collaborator's turn. Without a name it goes by its agent id. */
+  open(name: string | undefined, aliasArn: string | undefined, at: number | undefined, input?: unknown): Agent {
+    const [, id] = ALIAS_ARN.exec(aliasArn ?? '') ?? [];
+    const startMillis = at ?? this.#timeline.now();
+    const span = new AgentSpan(this.span, { name: name ?? id ?? UNAVAILABLE, id, input, startMillis });
+    const collaborator = new Agent(span, this.#timeline);
+    collaborator.aliasArn = aliasArn;
+    this.collaborators.add(collaborator);
+    return collaborator;
+  }
+
+  /** The collaborators at work that fit best: inline ones may share an ARN, or have none. */
+  matching(aliasArn: string | undefined, name: string | undefined): Agent[] {
+    const all = [...this.collaborators];
+    const byArn = all.filter((agent) => aliasArn !== undefined && agent.aliasArn === aliasArn);
+    const byName = (byArn.length > 0 ? byArn : all).filter((agent) => agent.span.agentName === name);
+    return byName.length > 0 ? byName : byArn;
+  }
+
+  /** Ends the turn and all that is open in it. Work that outlasts a turn that succeeded is `incomplete`. */
+  end(ending: Ending & { output?: unknown }): void {
+    const outcome = this.#withFailure(ending);
+    const succeeded = (outcome.status ?? 'succeeded') === 'succeeded' && outcome.error === undefined;
+    const rest: Ending = succeeded ? { status: 'incomplete' } : { status: outcome.status, error: outcome.error };
+    for (const collaborator of this.collaborators) {
+      collaborator.end({ ...(collaborator.finished ? {} : rest), endMillis: this.#timeline.now() });
+    }
+    this.collaborators.clear();
+    this.#models.end(rest);
+    this.#tools.end(rest);
+    this.span.set(Ledger.sourceTraceId, this.turnId);
+    this.span.end({ ...outcome, output: ending.output ?? this.#finalText });
+  }
+
+  /** A failure trace gives the reason; the exception that may follow it gives the type. */
+  #withFailure(ending: Ending): Ending {
+    if (!this.#failure) return ending;
+    this.span.set(Ledger.sourceFailureCode, this.#failure.failureCode);
+    const name = ending.error === undefined ? 'FailureTrace' : describeError(ending.error).type;
+    return { ...ending, status: 'failed', error: { name, message: this.#failure.failureReason ?? name } };
+  }
+
+  #readStep(step: OrchestrationTrace, at: number | undefined): void {
+    const { modelInvocationInput, modelInvocationOutput, rationale, invocationInput, observation } = step;
+    if (modelInvocationInput) this.#models.ask(modelInvocationInput, at);
+    else if (modelInvocationOutput) this.#models.answer(modelInvocationOutput, at);
+    else this.#models.actOn((rationale ?? invocationInput ?? observation)?.traceId, at, rationale?.text);
+
+    const handoff = invocationInput?.agentCollaboratorInvocationInput;
+    if (handoff) this.#handOff(handoff, invocationInput.traceId, at);
+    else if (invocationInput) this.#tools.ask(invocationInput, at);
+    else if (observation) this.#observe(observation, at);
+  }
+
+  #observe(observation: Observation, at: number | undefined): void {
+    const { finalResponse, agentCollaboratorInvocationOutput: returned } = observation;
+    if (returned) this.#takeBack(returned, at);
+    else if (finalResponse) {
+      this.#timeline.interval(finalResponse.metadata, at);
+      this.finished = true;
+      this.#finalText = finalResponse.text;
+      this.#failure = undefined;
+    } else this.#tools.answer(observation, at);
+  }
+
+  #handOff(handoff: AgentCollaboratorInvocationInput, traceId: string | undefined, at: number | undefined): void {
+    const { agentCollaboratorName: name, agentCollaboratorAliasArn: aliasArn, input } = handoff;
+    if (this.#repeats.has(traceId, at, name, input?.text)) return;
+    const context = input?.text ?? input?.returnControlResults;
+    const { agentName, startMillis } = this.open(name, aliasArn, at, context).span;
+    const route = { from: this.span.agentName as string, to: agentName as string, context, startMillis };
+    recordHandoff(this.span, route, context === undefined ? 'route' : 'context');
+  }
+
+  #takeBack(returned: AgentCollaboratorInvocationOutput, at: number | undefined): void {
+    const { output, metadata } = returned;
+    if (metadata?.clientRequestId && this.#repeats.has(metadata.clientRequestId, at)) return;
+    // One collaborator may be at work on several requests.
+    const candidates = this.matching(returned.agentCollaboratorAliasArn, returned.agentCollaboratorName);
+    const collaborator =
+      candidates.find((agent) => agent.finished && agent.#finalText === output?.text) ??
+      candidates.find((agent) => agent.finished) ??
+      candidates[0];
+    if (!collaborator) return;
+    this.collaborators.delete(collaborator);
+    collaborator.end({
+      status: output?.returnControlPayload ? 'paused' : undefined,
+      output: output?.text ?? output?.returnControlPayload,
+      endMillis: this.#timeline.interval(metadata, at).endMillis,
+    });
+  }
+
+  #check(
+    { action, traceId, inputAssessments, outputAssessments, metadata }: GuardrailTrace,
+    at: number | undefined,
+  ): void {
+    if (metadata?.clientRequestId && this.#repeats.has(metadata.clientRequestId, at)) return;
+    const onOutput = outputAssessments?.length || traceId?.includes('-post-');
+    const onInput = inputAssessments?.length || traceId?.includes('-pre-');
+    const triggered = action === 'INTERVENED';
+    recordGuardrail(this.span, {
+      ...this.#timeline.interval(metadata, at),
+      name: this.guardrailName,
+      triggered,
+      stage: onOutput ? 'output' : onInput ? 'input' : undefined,
+      output: triggered ? { inputAssessments, outputAssessments } : undefined,
+    });
+  }
+}
+
+/** The four phases that call models have the same members, or some of them. */
+export function stepOf(trace: Trace): OrchestrationTrace | undefined {
+  const { orchestrationTrace, routingClassifierTrace, preProcessingTrace, postProcessingTrace } = trace;
+  return (orchestrationTrace ?? routingClassifierTrace ?? preProcessingTrace ?? postProcessingTrace) as
+    | OrchestrationTrace
+    | undefined;
+}

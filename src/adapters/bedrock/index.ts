@@ -1,0 +1,1 @@
+export { type BedrockClient, instrumentBedrock } from './instrument.js';

@@ -1,0 +1,116 @@
+import type { ResponseStream, ReturnControlPayload, Trace, TracePart } from '@aws-sdk/client-bedrock-agent-runtime';
+import type { Context } from '@opentelemetry/api';
+import { Ledger } from '../../events/attributes.js';
+import type { Ending } from '../../record/activity.js';
+import { type AgentConfig, AgentSpan } from '../../record/agent-span.js';
+import type { Source } from '../../record/source.js';
+import { Agent, stepOf } from './agent.js';
+import { type AgentRequest, configOf, runOf } from './request.js';
+import { Timeline } from './timeline.js';
+
+/** An inline agent's events have the same shape, less the agent's ids. */
+export type StreamEvent = ResponseStream;
+
+// A step's trace id is a UUID for the agent's turn, then the phase and a counter.
+const TURN_ID_LENGTH = 36;
+
+/** One request and its response stream: the run. */
+export class Invocation {
+  readonly #top: Agent;
+  readonly #timeline: Timeline;
+  readonly #streamsAnswer: boolean;
+  readonly #collaboratorsByTurn = new Map<string, Agent>();
+  readonly #answer: Buffer[] = [];
+  #answered = false;
+  #returnedControl: ReturnControlPayload | undefined;
+  #unreportedConfig: AgentConfig | undefined;
+
+  constructor(source: Source, request: AgentRequest, region: string | undefined) {
+    this.#unreportedConfig = configOf(request, region);
+    this.#streamsAnswer = request.streamingConfigurations?.streamFinalResponse === true;
+    const span = new AgentSpan(source, runOf(request));
+    span.set(Ledger.sourceEnableTrace, request.enableTrace);
+    span.onInterrupt = () => this.end({ status: 'incomplete' });
+    this.#timeline = new Timeline(span.startMillis);
+    this.#top = new Agent(span, this.#timeline);
+    this.#top.guardrailName = request.guardrailConfiguration?.guardrailIdentifier ?? this.#top.guardrailName;
+  }
+
+  get context(): Context {
+    return this.#top.span.context;
+  }
+
+  read({ trace: part, chunk, returnControl }: StreamEvent): void {
+    const { span } = this.#top;
+    span.run.touch();
+    const at = this.#timeline.read(part?.eventTime);
+    this.#reportConfig();
+    if (part?.trace) this.#emitterOf(part, part.trace, at).read(part.trace, at);
+    if (chunk) {
+      this.#answered = true;
+      // Kept as bytes, since a chunk may end inside a character.
+      if (span.content && chunk.bytes) this.#answer.push(Buffer.from(chunk.bytes));
+    }
+    if (returnControl) {
+      this.#returnedControl = structuredClone(returnControl);
+      span.set(Ledger.sourceRunId, returnControl.invocationId);
+    }
+  }
+
+  /** `ending` is how the stream ended: empty if it was read to its end. */
+  end(ending: Ending): void {
+    this.#reportConfig();
+    const answer = this.#answer.length > 0 ? Buffer.concat(this.#answer.splice(0)).toString() : undefined;
+    this.#top.span.retime(this.#timeline.start, this.#timeline.now());
+    this.#top.end({ ...this.#outcome(ending), output: this.#returnedControl ?? answer });
+  }
+
+  #outcome(ending: Ending): Ending {
+    if (ending.error !== undefined) return ending;
+    if (this.#returnedControl) return { status: 'paused' };
+    const { finished } = this.#top;
+    if (ending.status === undefined) return { status: this.#answered || finished ? 'succeeded' : 'incomplete' };
+    // Callers often leave the loop as soon as they have the whole answer.
+    return this.#answered && (finished || !this.#streamsAnswer) ? { status: 'succeeded' } : ending;
+  }
+
+  /** Waits for the first event, which shows the service's clock. */
+  #reportConfig(): void {
+    if (this.#unreportedConfig) this.#top.span.configure(this.#unreportedConfig, this.#timeline.start);
+    this.#unreportedConfig = undefined;
+  }
+
+  #emitterOf({ callerChain = [], collaboratorName }: TracePart, trace: Trace, at: number | undefined): Agent {
+    const turnId = turnIdOf(trace);
+    const path = callerChain.slice(1).map((caller) => caller.agentAliasArn);
+    if (callerChain.length === 0 && collaboratorName) path.push(undefined);
+    if (path.length === 0) {
+      this.#top.turnId ??= turnId;
+      return this.#top;
+    }
+    const key = `${turnId} ${collaboratorName} ${path}`;
+    let agent = this.#collaboratorsByTurn.get(key);
+    if (agent && !agent.span.ended) return agent;
+    const late = agent;
+    agent = this.#top;
+    for (const [depth, aliasArn] of path.entries()) {
+      // At any depth, collaboratorName names the top agent's own collaborator.
+      const name = depth === 0 ? collaboratorName : undefined;
+      const matches: Agent[] = agent.matching(aliasArn, name);
+      const candidates: Agent[] =
+        matches.length > 0 ? matches : [...agent.collaborators].filter((one) => !one.aliasArn);
+      const unheard = depth === path.length - 1 ? candidates.find((one) => one.turnId === undefined) : undefined;
+      const next: Agent | undefined = unheard ?? candidates.at(-1);
+      if (!next && late) return late;
+      agent = next ?? agent.open(name, aliasArn, at);
+    }
+    agent.turnId ??= turnId;
+    this.#collaboratorsByTurn.set(key, agent);
+    return agent;
+  }
+}
+
+function turnIdOf(trace: Trace): string | undefined {
+  const [member] = Object.values(stepOf(trace) ?? trace) as ({ traceId?: string } | undefined)[];
+  return member?.traceId?.slice(0, TURN_ID_LENGTH);
+}

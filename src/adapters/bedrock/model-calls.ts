@@ -1,0 +1,86 @@
+import type { ModelInvocationInput, OrchestrationModelInvocationOutput } from '@aws-sdk/client-bedrock-agent-runtime';
+import type { Activity, Ending } from '../../record/activity.js';
+import { type ModelResponse, ModelSpan } from '../../record/model-span.js';
+import { promptMessages, replyMessages, usageOf } from './model-text.js';
+import type { Interval, Timeline } from './timeline.js';
+
+interface Call {
+  model?: string;
+  settings?: object;
+  prompt?: string;
+  promptLength?: number;
+  askedAt?: number;
+  /** When the agent acted on the answer. Older traces have no output half, and only this shows that the call ended. */
+  actedAt?: number;
+  rationale?: string;
+  state: 'open' | 'given_up' | 'answered';
+}
+
+/** An agent's model calls. A span is made from both halves, since only the second has its times and identity. */
+export class ModelCalls {
+  readonly #agent: Activity;
+  readonly #timeline: Timeline;
+  /** The latest call of each step. */
+  readonly #calls = new Map<string | undefined, Call>();
+  readonly #requestIds = new Set<string>();
+
+  constructor(agent: Activity, timeline: Timeline) {
+    this.#agent = agent;
+    this.#timeline = timeline;
+  }
+
+  ask({ traceId, foundationModel, inferenceConfiguration, text }: ModelInvocationInput, at: number | undefined): void {
+    const earlier = this.#calls.get(traceId);
+    if (earlier && earlier.askedAt === at && earlier.promptLength === text?.length) return;
+    if (earlier) this.#giveUp(earlier, { status: 'incomplete' });
+    this.#calls.set(traceId, {
+      model: foundationModel,
+      settings: { ...inferenceConfiguration },
+      prompt: this.#agent.run.content && text,
+      promptLength: text?.length,
+      askedAt: at,
+      state: 'open',
+    });
+  }
+
+  answer({ traceId, metadata, rawResponse }: OrchestrationModelInvocationOutput, at: number | undefined): void {
+    const call = this.#calls.get(traceId) ?? { state: 'open' };
+    const id = metadata?.clientRequestId;
+    // When pre-processing rejects an input, the service reports the same call again as post-processing.
+    const repeated = id ? this.#requestIds.has(id) : call.state === 'answered';
+    call.state = 'answered';
+    this.#calls.set(traceId, call);
+    if (repeated) return;
+    if (id) this.#requestIds.add(id);
+    const reply = rawResponse?.content;
+    const interval = this.#timeline.interval(metadata, at, call.askedAt);
+    this.#record(call, interval, reply, { id, usage: usageOf(metadata?.usage, reply) });
+  }
+
+  actOn(traceId: string | undefined, at: number | undefined, rationale?: string): void {
+    const call = this.#calls.get(traceId);
+    if (call?.state !== 'open') return;
+    call.actedAt ??= at ?? this.#timeline.now();
+    call.rationale ??= rationale;
+  }
+
+  /** Records the calls whose output half has not come. */
+  end(ending: Ending): void {
+    for (const call of this.#calls.values()) this.#giveUp(call, ending);
+  }
+
+  #giveUp(call: Call, ending: Ending): void {
+    if (call.state !== 'open') return;
+    call.state = 'given_up';
+    const moment = this.#timeline.interval(undefined, call.actedAt ?? call.askedAt);
+    this.#record(call, moment, call.rationale, call.actedAt === undefined ? ending : {});
+  }
+
+  #record(call: Call, { startMillis, endMillis }: Interval, reply: string | undefined, response: ModelResponse): void {
+    const { model, settings } = call;
+    const span = new ModelSpan(this.#agent, { startMillis, model, settings, provider: 'aws_bedrock' });
+    if (span.content) span.setRequest({ input: promptMessages(call.prompt) });
+    call.prompt = undefined;
+    span.end({ ...response, endMillis, output: span.content && replyMessages(reply) });
+  }
+}
