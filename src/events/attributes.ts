@@ -65,6 +65,8 @@ export const Ledger = {
   stateAfter: 'spanledger.state.after_hash',
   stateTag: 'spanledger.state.tag',
   statePatch: 'spanledger.state.patch',
+  statePatchAltered: 'spanledger.state.patch_altered',
+  stateScope: 'spanledger.state.scope',
   evaluationNode: 'spanledger.evaluation.node_key',
 } as const;
 

@@ -31,6 +31,7 @@ export function allowedValue(
 export function filterContentAttributes(view: SpanView, content: ContentCapture | undefined, policy: Policy): void {
   const { attributes } = view;
   const context = contentOf(attributes, Ledger.handoffContext);
+  const patch = attributes[Ledger.statePatch];
   for (const key of CONTENT_FIELDS.keys()) {
     if (attributes[key] === undefined) continue;
     attributes[key] = allowedValue(key, attributes[key], content);
@@ -41,6 +42,7 @@ export function filterContentAttributes(view: SpanView, content: ContentCapture 
     if (kept === undefined) attributes[Ledger.handoffPrivacy] = 'hashed';
     else if (!sameJson(kept, toJson(context))) attributes[Ledger.handoffPrivacy] = 'redacted';
   }
+  if ((attributes[Ledger.statePatch] ?? patch) !== patch) attributes[Ledger.statePatchAltered] = true;
   if (attributes[Ledger.payload] !== undefined) filterPayload(view, content, policy);
 }
 

@@ -1,4 +1,5 @@
 import { Ledger } from '../events/attributes.js';
+import { snapshot } from '../events/snapshot.js';
 import { Activity, type Origin, type Start } from './activity.js';
 
 export interface StateChange {
@@ -17,7 +18,12 @@ export function setStateChange(activity: Activity, change: StateChange): void {
   activity.set(Ledger.stateBefore, change.beforeHash);
   activity.set(Ledger.stateAfter, change.afterHash);
   activity.set(Ledger.stateTag, change.tag);
-  if (activity.content) activity.setContent(Ledger.statePatch, change.patch?.());
+  const patch = activity.content && !activity.ended ? change.patch?.() : undefined;
+  if (patch === undefined) return;
+  const captured = activity.content?.capture('state_patch', snapshot(patch));
+  activity.setCaptured(Ledger.statePatch, captured?.text);
+  // Replaying a redacted or shortened patch gives another hash, which must not look like tampering.
+  if (captured && !captured.verbatim) activity.set(Ledger.statePatchAltered, true);
 }
 
 export function recordStateChange(origin: Origin, change: Start & StateChange): Activity {
