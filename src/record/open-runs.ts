@@ -16,6 +16,7 @@ export class OpenRuns {
   readonly #maxRuns: number;
   readonly #idleMillis: number;
   #newest: Run | undefined;
+  #evicting: Run | undefined;
   #sweeper: NodeJS.Timeout | undefined;
 
   constructor(report: Report, { maxOpenRuns = 10_000, runIdleTimeoutMillis = 1_800_000 }: RunLimits = {}) {
@@ -29,7 +30,8 @@ export class OpenRuns {
   }
 
   touch(run: Run): void {
-    if (run === this.#newest) return;
+    // Ending a run's spans touches it, which must not push out another run.
+    if (run === this.#newest || run === this.#evicting) return;
     this.#newest = run;
     this.#runs.delete(run);
     this.#runs.add(run);
@@ -60,7 +62,9 @@ export class OpenRuns {
   }
 
   #evict(run: Run, why: string): void {
+    this.#evicting = run;
     run.interrupt();
+    this.#evicting = undefined;
     this.#report('run_evicted', `A run was ended as incomplete because ${why}`);
   }
 }
