@@ -1,0 +1,193 @@
+import type { AgentSpanData, SpanError } from '@openai/agents';
+import { GenAi, Ledger, type RunStatus } from '../../events/attributes.js';
+import { isObject, parseOrKeep } from '../../events/json.js';
+import { AgentSpan } from '../../record/agent-span.js';
+import { nowMillis } from '../../record/clock.js';
+import { type GuardrailCheck, recordGuardrail } from '../../record/guardrail.js';
+import type { Message } from '../../record/messages.js';
+import type { Exchange, RequestedCall } from './exchange.js';
+import { failureOf } from './failure.js';
+import type { Invocation } from './invocation.js';
+import { type Item, itemMessages, lastUserText } from './items.js';
+import type { SdkSpan } from './scope.js';
+
+/** What a `Runner`'s own hooks say of an agent, where its spans do not. */
+export interface AgentHints {
+  model?: string;
+  instructions?: string;
+  handoffDescription?: string;
+  input?: Item[];
+  /** Set only if the agent gave the run's final output. */
+  output?: string;
+}
+
+/** The last thing that an agent did. `hidden` is a model call whose answer the SDK does not show. */
+type Progress = 'nothing' | 'resuming' | 'calling' | 'hidden' | 'answered';
+
+/** One agent's stretch of a run. Its span has no input, output or outcome, so they are read from its model calls. */
+export class AgentVisit {
+  readonly name: string;
+  readonly invocation: Invocation;
+  readonly activity: AgentSpan;
+  /** Recorded at the end, when the run's error shows which stage they guarded. */
+  readonly tripped: GuardrailCheck[] = [];
+  calledModel = false;
+  /** The history that the agent started from. */
+  input: Item[] | undefined;
+  lastText: string | undefined;
+  status: RunStatus | undefined;
+  readonly #data: AgentSpanData;
+  readonly #findHints: () => AgentHints | undefined;
+  #progress: Progress;
+  #turns = 0;
+  #configured = false;
+  #unanswered: RequestedCall[] = [];
+  #toolOutput: unknown;
+  #toolPaused = false;
+
+  constructor(invocation: Invocation, span: SdkSpan, findHints: () => AgentHints | undefined) {
+    this.#data = span.spanData as AgentSpanData;
+    this.#findHints = findHints;
+    this.name = this.#data.name;
+    this.invocation = invocation;
+    const { parent, placement, visits } = invocation;
+    // A new agent's span lists its tools only later; a restored one has them from the start.
+    this.#progress = visits.length === 0 && this.#data.tools?.length ? 'resuming' : 'nothing';
+    this.activity = new AgentSpan(placement?.context === parent.context || !placement ? parent : parent.source, {
+      name: this.name,
+      placement,
+      sourceTraceId: span.traceId,
+      sourceSpanId: span.spanId,
+    });
+    this.activity.onInterrupt = () => {
+      this.#recordHeld();
+      for (const turn of invocation.turns) turn.release();
+    };
+    visits.push(this);
+  }
+
+  get hints(): AgentHints | undefined {
+    return this.#findHints();
+  }
+
+  /** Whether the agent has stopped short of an answer. */
+  get halted(): boolean {
+    return this.#progress === 'hidden' || (this.calledModel && this.#outcome() !== 'succeeded');
+  }
+
+  /** Returns whether this is the turn that a resume finishes. */
+  startTurn(): boolean {
+    if (this.#turns++ === 0) return this.#progress === 'resuming';
+    if (this.calledModel) this.#progress = 'calling';
+    return false;
+  }
+
+  callStarted(): void {
+    this.calledModel = true;
+    this.#progress = 'calling';
+  }
+
+  /** `messages` are the exchange's history, already converted if content is on. */
+  callEnded(exchange: Exchange, finished: boolean, messages: Message[] | undefined): void {
+    if (exchange.history) this.#setInput(exchange.history, messages);
+    if (!finished) return;
+    this.#advance(exchange.reply ? 'answered' : 'hidden', exchange.calls);
+    this.lastText = exchange.text || this.lastText;
+    this.#configure(exchange.model ?? exchange.servedModel, exchange.instructions);
+  }
+
+  /** A model that opens no span has answered. */
+  unseenCallEnded(): void {
+    this.#progress = 'hidden';
+    this.#configure();
+  }
+
+  /** Returns the id of the model's request for this call. */
+  toolEnded(name: string, input: string, output: unknown, paused: boolean): string | undefined {
+    this.#toolOutput ??= output;
+    this.#toolPaused ||= paused;
+    const calls = this.#unanswered;
+    let index = calls.findIndex((call) => call.name === name && call.arguments === input);
+    if (index < 0) index = calls.findIndex((call) => name.endsWith(call.name));
+    // A shell or patch tool can have any name.
+    if (index < 0) index = calls.findIndex((call) => call.arguments === undefined);
+    return index < 0 ? undefined : calls.splice(index, 1)[0]?.id;
+  }
+
+  handOff(to: string): void {
+    this.#recordHeld();
+    const text = this.#unanswered[0]?.arguments;
+    const given = text?.includes('"reason"') ? parseOrKeep(text) : undefined;
+    const reason = isObject(given) && typeof given.reason === 'string' ? given.reason : undefined;
+    this.invocation.handoff = { from: this, to, reason, startMillis: nowMillis() };
+  }
+
+  end(spanError: SpanError | null): void {
+    // A run that really fails overwrites this error, so an error handler has answered.
+    const handled = spanError?.message === 'Max turns exceeded';
+    const error = handled ? undefined : failureOf(spanError);
+    const handedOff = this.invocation.handoff?.from === this;
+    this.status = error ? undefined : handedOff || handled ? 'succeeded' : this.#outcome();
+    let output: unknown;
+    if (this.status === 'succeeded') {
+      const byTool = handedOff ? undefined : this.#toolOutput;
+      output = this.hints?.output ?? (handled ? undefined : (byTool ?? this.lastText));
+    }
+    this.#recordHeld(error?.name.startsWith('OutputGuardrail'));
+    this.invocation.ending = { status: this.status, error, output };
+    this.activity.end(this.invocation.ending);
+  }
+
+  /** The SDK marks neither a pause nor a cancelled stream: they show in what was left undone. */
+  #outcome(): RunStatus {
+    const { hints } = this;
+    if (hints?.output !== undefined) return 'succeeded';
+    if (this.#progress === 'calling') return 'cancelled';
+    if (this.#toolPaused || this.#unanswered.length > 0) return 'paused';
+    if (this.#progress === 'resuming' && this.#toolOutput === undefined) return 'paused';
+    if (!hints) return 'succeeded';
+    return this.#progress === 'answered' ? 'cancelled' : 'paused';
+  }
+
+  #advance(progress: Progress, calls: RequestedCall[]): void {
+    this.#progress = progress;
+    this.#unanswered = calls;
+    this.#toolOutput = undefined;
+    this.#toolPaused = false;
+  }
+
+  #setInput(history: Item[], messages?: Message[]): void {
+    if (this.input) return;
+    this.input = history;
+    const { invocation, activity } = this;
+    if (invocation.handoff?.from !== this) invocation.recordHandoff(history);
+    if (!activity.content) return;
+    activity.setMessages(GenAi.inputMessages, messages ?? itemMessages(history));
+    if (invocation.outermost)
+      invocation.workflow.offerInput((run) => run.setContent(Ledger.input, lastUserText(history)));
+  }
+
+  #configure(model?: string, instructions?: string): void {
+    if (this.#configured) return;
+    this.#configured = true;
+    const { hints, activity } = this;
+    activity.configure({
+      attributes: {
+        model: model ?? hints?.model,
+        tools: this.#data.tools,
+        handoffs: this.#data.handoffs,
+        instructions: activity.content && (instructions ?? hints?.instructions),
+        handoff_description: activity.content && (hints?.handoffDescription || undefined),
+      },
+    });
+  }
+
+  #recordHeld(outputGuarded = false): void {
+    const { invocation, hints } = this;
+    if (hints?.input) this.#setInput(hints.input);
+    if (invocation.handoff?.from !== this) invocation.recordHandoff();
+    for (const check of this.tripped.splice(0)) {
+      recordGuardrail(this.activity, { ...check, stage: check.stage ?? (outputGuarded ? 'output' : 'input') });
+    }
+  }
+}

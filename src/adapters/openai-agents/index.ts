@@ -1,0 +1,1 @@
+export { instrumentOpenAIAgents, type OpenAIAgentsOptions } from './install.js';

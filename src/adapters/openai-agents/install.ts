@@ -1,0 +1,56 @@
+import {
+  addTraceProcessor,
+  getGlobalTraceProvider,
+  NoopTrace,
+  setTraceProcessors,
+  setTracingDisabled,
+} from '@openai/agents';
+import { shared } from '../../events/shared.js';
+import { addActivityFinder } from '../../record/ambient.js';
+import { type AdapterOptions, Source } from '../../record/source.js';
+import { Translator } from './translator.js';
+
+export interface OpenAIAgentsOptions extends AdapterOptions {
+  /** Keeps the trace processors registered so far, the SDK's upload to OpenAI among them. Default: false. */
+  keepOtherProcessors?: boolean;
+}
+
+export function sourceFor({ tracerProvider }: AdapterOptions): Source {
+  return new Source({ framework: 'openai_agents', provider: 'openai', tracerProvider });
+}
+
+export function sharedTranslator(): Translator {
+  return shared('openai-agents', () => {
+    const translator = new Translator();
+    addActivityFinder(() => translator.currentActivity());
+    return translator;
+  });
+}
+
+/** Traces every run of the OpenAI Agents SDK in this process. */
+export function instrumentOpenAIAgents(options: OpenAIAgentsOptions = {}): void {
+  const { keepOtherProcessors = false } = options;
+  if (typeof keepOtherProcessors !== 'boolean') throw new TypeError('keepOtherProcessors must be true or false');
+  const translator = sharedTranslator();
+  translator.source = sourceFor(options);
+  register(translator, keepOtherProcessors);
+}
+
+/** Lets a runner's runs be heard, without tracing other runs or silencing a processor that is in use. */
+export function listeningTranslator(): Translator {
+  const translator = sharedTranslator();
+  if (!translator.registered) register(translator, !(getGlobalTraceProvider().createTrace({}) instanceof NoopTrace));
+  return translator;
+}
+
+function register(translator: Translator, keepOthers: boolean): void {
+  if (keepOthers) {
+    if (!translator.registered) addTraceProcessor(translator);
+    translator.registered ??= 'last';
+  } else if (translator.registered !== 'first') {
+    setTraceProcessors([translator]);
+    translator.registered = 'first';
+    // Tracing is off under NODE_ENV=test, and wherever it was switched off to stop the upload, which is now gone.
+    setTracingDisabled(false);
+  }
+}

@@ -1,0 +1,98 @@
+import type { AgentSpanData, SpanData } from '@openai/agents';
+import { nowMillis } from '../../record/clock.js';
+import { recordGuardrail } from '../../record/guardrail.js';
+import { StepSpan } from '../../record/step-span.js';
+import { type AgentHints, AgentVisit } from './agent-visit.js';
+import { failureOf } from './failure.js';
+import { Invocation } from './invocation.js';
+import { ModelCall } from './model-call.js';
+import type { Scope, SdkSpan } from './scope.js';
+import { ToolCall } from './tool-call.js';
+import { Turn } from './turn.js';
+
+type Hints = WeakMap<SpanData, AgentHints>;
+
+/** Starts recording one of the SDK's spans, and says how to finish. Types not named here only pass on their parent. */
+export function openScope(scope: Scope, parent: Scope, span: SdkSpan, hints: Hints): void {
+  const data = span.spanData;
+  const { visit, turn } = parent;
+  switch (data.type) {
+    case 'task': {
+      const invocation = new Invocation(parent);
+      enter(scope, invocation);
+      scope.finish = ({ error }) => invocation.end(failureOf(error), data.usage);
+      break;
+    }
+    case 'agent':
+      openAgent(scope, parent, data, hints);
+      break;
+    case 'turn': {
+      if (!visit) break;
+      const opened = new Turn(visit);
+      scope.turn = opened;
+      scope.finish = () => opened.end(data.usage);
+      break;
+    }
+    case 'response':
+    case 'generation': {
+      // A model that a tool calls by itself is not the agent's.
+      const call = parent.tool ? new ModelCall(parent.activity) : new ModelCall(parent.activity, visit, turn);
+      scope.activity = call.activity;
+      scope.finish = ({ error }) => call.end(data, failureOf(error));
+      break;
+    }
+    case 'function': {
+      const call = new ToolCall(parent.activity, data.name, parent.tool ? undefined : visit);
+      scope.tool = call;
+      scope.activity = call.activity;
+      scope.finish = ({ error }) => call.end(data, failureOf(error));
+      break;
+    }
+    case 'handoff':
+      scope.finish = ({ error }) => {
+        // The SDK also marks the span when it takes the first of several handoffs.
+        if (data.to_agent && (!error || error.data?.requested_agents)) visit?.handOff(data.to_agent);
+      };
+      break;
+    case 'guardrail': {
+      const startMillis = nowMillis();
+      const stage = visit?.calledModel ? 'output' : undefined;
+      // Clearing these keeps a model that the guardrail calls from passing for the agent's.
+      scope.visit = scope.turn = undefined;
+      scope.finish = ({ error }) => {
+        const { name, triggered } = data;
+        const check = { name, triggered, stage, startMillis, endMillis: nowMillis(), error: failureOf(error) } as const;
+        if (triggered && visit && !visit.activity.ended) visit.tripped.push(check);
+        else recordGuardrail(parent.activity, check);
+      };
+      break;
+    }
+    case 'custom': {
+      const step = new StepSpan(parent.activity, { name: data.name });
+      scope.activity = step;
+      scope.finish = ({ error }) => step.end({ output: data.data, error: failureOf(error) });
+      break;
+    }
+  }
+}
+
+function enter(scope: Scope, invocation: Invocation): void {
+  scope.invocation = invocation;
+  scope.visit = scope.turn = scope.tool = undefined;
+}
+
+function openAgent(scope: Scope, parent: Scope, data: AgentSpanData, hints: Hints): void {
+  const task = parent.span?.spanData.type === 'task' ? parent.invocation : undefined;
+  const invocation = task ?? parent.handingOver ?? new Invocation(parent);
+  parent.handingOver = undefined;
+  const visit = new AgentVisit(invocation, scope.span as SdkSpan, () => hints.get(data));
+  enter(scope, invocation);
+  scope.visit = visit;
+  scope.activity = visit.activity;
+  scope.finish = ({ error }) => {
+    visit.end(error);
+    if (task) return;
+    if (invocation.handoff) parent.handingOver = invocation;
+    else invocation.end();
+  };
+}

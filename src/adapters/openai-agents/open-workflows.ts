@@ -1,0 +1,48 @@
+import { currentTenant } from '../../record/ambient.js';
+import { guarded } from '../../record/policy.js';
+import type { Workflow } from './workflow.js';
+
+const SWEEP_MILLIS = 1000;
+// Far more than a rejection takes to get from the run to its trace.
+const UNWIND_TICKS = 100;
+
+/** The workflows under way, by the SDK's trace id. Tenants that share a trace id each have their own. */
+export class OpenWorkflows {
+  readonly #byTraceId = new Map<string, Workflow[]>();
+  #sweeper: NodeJS.Timeout | undefined;
+
+  ofCurrentTenant(traceId: string): Workflow | undefined {
+    const tenant = currentTenant()?.orgId;
+    return this.#byTraceId.get(traceId)?.find((workflow) => workflow.tenant === tenant);
+  }
+
+  nearest(traceId: string): Workflow | undefined {
+    return this.ofCurrentTenant(traceId) ?? this.#byTraceId.get(traceId)?.[0];
+  }
+
+  add(workflow: Workflow): void {
+    this.#byTraceId.set(workflow.traceId, [...(this.#byTraceId.get(workflow.traceId) ?? []), workflow]);
+    this.#sweeper ??= setInterval(() => this.#sweep(), SWEEP_MILLIS).unref();
+  }
+
+  remove(workflow: Workflow): void {
+    const others = this.#byTraceId.get(workflow.traceId)?.filter((other) => other !== workflow);
+    if (others?.length) this.#byTraceId.set(workflow.traceId, others);
+    else this.#byTraceId.delete(workflow.traceId);
+  }
+
+  /** Follows a failed run's error upwards, so that a trace which it ends is recorded before the caller can flush. */
+  async followFailure(workflow: Workflow): Promise<void> {
+    for (let tick = 0; tick < UNWIND_TICKS && !workflow.activity.ended; tick++) {
+      await undefined;
+      guarded('A failed trace', () => workflow.endIfThrown());
+    }
+  }
+
+  #sweep(): void {
+    for (const workflow of [...this.#byTraceId.values()].flat()) guarded('A trace', () => workflow.endIfThrown());
+    if (this.#byTraceId.size > 0) return;
+    clearInterval(this.#sweeper);
+    this.#sweeper = undefined;
+  }
+}

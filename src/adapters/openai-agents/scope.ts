@@ -1,0 +1,44 @@
+import type { Span, SpanData } from '@openai/agents';
+import type { Activity } from '../../record/activity.js';
+import type { AgentVisit } from './agent-visit.js';
+import type { Invocation } from './invocation.js';
+import type { ToolCall } from './tool-call.js';
+import type { Turn } from './turn.js';
+import type { Workflow } from './workflow.js';
+
+export type SdkSpan = Span<SpanData>;
+
+/** One of the SDK's traces or spans, and what lies around it. Tasks and turns have no activity of their own. */
+export class Scope {
+  readonly workflow: Workflow;
+  readonly parent: Scope | undefined;
+  readonly span: SdkSpan | undefined;
+  activity: Activity;
+  invocation: Invocation | undefined;
+  visit: AgentVisit | undefined;
+  turn: Turn | undefined;
+  tool: ToolCall | undefined;
+  /** Records the span once it has ended, which is when the SDK has filled in its data. */
+  finish: ((span: SdkSpan) => void) | undefined;
+  finished = false;
+  /** Finished by us, because the SDK leaves the span open for a later resume. */
+  suspended = false;
+  /** The unfinished scopes directly below, in order of starting. */
+  children: Set<Scope> | undefined;
+  /** Without task spans: the run whose next agent is about to start here. */
+  handingOver: Invocation | undefined;
+
+  constructor(workflow: Workflow, parent?: Scope, span?: SdkSpan) {
+    this.workflow = workflow;
+    this.parent = parent;
+    this.span = span;
+    this.activity = parent?.activity ?? workflow.activity;
+    if (!parent) return;
+    this.invocation = parent.invocation;
+    this.visit = parent.visit;
+    this.turn = parent.turn;
+    this.tool = parent.tool;
+    parent.children ??= new Set();
+    parent.children.add(this);
+  }
+}

@@ -1,0 +1,61 @@
+import type { TurnUsageData } from '@openai/agents';
+import type { Usage } from '../../pricing/rates.js';
+
+interface Details {
+  cached_tokens?: number;
+  cached_input_tokens?: number;
+  cache_write_tokens?: number;
+  reasoning_tokens?: number;
+}
+
+/** As the Responses API, Chat Completions and the SDK's own generation spans spell it. */
+export interface ReportedUsage {
+  input_tokens?: number;
+  output_tokens?: number;
+  input_tokens_details?: Details | null;
+  output_tokens_details?: Details | null;
+  prompt_tokens?: number;
+  completion_tokens?: number;
+  prompt_tokens_details?: Details | null;
+  completion_tokens_details?: Details | null;
+  details?: Details | null;
+}
+
+export type TurnUsage = Required<Omit<Usage, 'reasoningTokens'>>;
+
+export function usageOfCall(reported: ReportedUsage | null | undefined): Usage | undefined {
+  if (!reported) return undefined;
+  const inputTokens = reported.input_tokens ?? reported.prompt_tokens;
+  const outputTokens = reported.output_tokens ?? reported.completion_tokens;
+  // The SDK fills in zeros for a server that reported nothing.
+  if (!inputTokens && !outputTokens) return undefined;
+  const input = reported.input_tokens_details ?? reported.prompt_tokens_details ?? reported.details;
+  const output = reported.output_tokens_details ?? reported.completion_tokens_details ?? reported.details;
+  return {
+    inputTokens,
+    outputTokens,
+    cachedTokens: input?.cached_tokens ?? input?.cached_input_tokens,
+    cacheWriteTokens: input?.cache_write_tokens,
+    reasoningTokens: output?.reasoning_tokens,
+  };
+}
+
+export function usageOfTurn(usage: TurnUsageData): TurnUsage {
+  return {
+    inputTokens: usage.input_tokens,
+    outputTokens: usage.output_tokens,
+    cachedTokens: usage.cached_input_tokens,
+    cacheWriteTokens: usage.cache_write_input_tokens,
+  };
+}
+
+/** Undefined if `part` does not fit in `whole`. */
+export function less(whole: TurnUsage, part: Usage): TurnUsage | undefined {
+  const rest = {
+    inputTokens: whole.inputTokens - (part.inputTokens ?? 0),
+    outputTokens: whole.outputTokens - (part.outputTokens ?? 0),
+    cachedTokens: whole.cachedTokens - (part.cachedTokens ?? 0),
+    cacheWriteTokens: whole.cacheWriteTokens - (part.cacheWriteTokens ?? 0),
+  };
+  return Math.min(rest.inputTokens, rest.outputTokens, rest.cachedTokens, rest.cacheWriteTokens) < 0 ? undefined : rest;
+}
