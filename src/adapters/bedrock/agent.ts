@@ -46,6 +46,10 @@ export class Agent {
     this.#tools = new ToolCalls(span, timeline);
   }
 
+  get awaitsModel(): boolean {
+    return this.#models.awaited;
+  }
+
   read(trace: Trace, at: number | undefined): void {
     const step = stepOf(trace);
     if (step) this.#readStep(step, at);

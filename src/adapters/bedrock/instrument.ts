@@ -21,14 +21,15 @@ export function instrumentBedrock<Client extends BedrockClient>(client: Client, 
   if (client.middlewareStack.identify().some((entry) => entry.startsWith(MIDDLEWARE))) return client;
 
   client.middlewareStack.add(
-    (next, { commandName }) => {
+    (next, { commandName, __smithy_context: call }) => {
       if (!COMMANDS.has(commandName)) return next;
+      const signal = call?.abortSignal as { aborted: boolean } | undefined;
       return async (args) => {
         const asked = args.input as AgentRequest;
         const request = { ...asked, enableTrace: asked.enableTrace ?? true };
         // A missing region is the SDK's to report, from the call itself.
         const region = await client.config.region().catch(() => undefined);
-        const invocation = guarded(CALL, () => new Invocation(source, request, region));
+        const invocation = guarded(CALL, () => new Invocation(source, request, region, signal));
         if (!invocation) return next(args);
         try {
           const result = await context.with(invocation.context, () => next({ ...args, input: request }));

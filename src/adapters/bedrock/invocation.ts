@@ -18,6 +18,7 @@ const TURN_ID_LENGTH = 36;
 export class Invocation {
   readonly #top: Agent;
   readonly #timeline: Timeline;
+  readonly #signal: { aborted: boolean } | undefined;
   readonly #streamsAnswer: boolean;
   readonly #collaboratorsByTurn = new Map<string, Agent>();
   readonly #answer: Buffer[] = [];
@@ -25,7 +26,8 @@ export class Invocation {
   #returnedControl: ReturnControlPayload | undefined;
   #unreportedConfig: AgentConfig | undefined;
 
-  constructor(source: Source, request: AgentRequest, region: string | undefined) {
+  constructor(source: Source, request: AgentRequest, region: string | undefined, signal?: { aborted: boolean }) {
+    this.#signal = signal;
     this.#unreportedConfig = configOf(request, region);
     this.#streamsAnswer = request.streamingConfigurations?.streamFinalResponse === true;
     const span = new AgentSpan(source, runOf(request));
@@ -61,15 +63,19 @@ export class Invocation {
   end(ending: Ending): void {
     this.#reportConfig();
     const answer = this.#answer.length > 0 ? Buffer.concat(this.#answer.splice(0)).toString() : undefined;
+    // An abort closes the stream quietly over HTTP/2, and like a broken socket over HTTP/1.
+    const outcome = this.#outcome(this.#signal?.aborted ? { status: 'cancelled' } : ending);
     this.#top.span.retime(this.#timeline.start, this.#timeline.now());
-    this.#top.end({ ...this.#outcome(ending), output: this.#returnedControl ?? answer });
+    this.#top.end({ ...outcome, output: this.#returnedControl ?? answer });
   }
 
   #outcome(ending: Ending): Ending {
     if (ending.error !== undefined) return ending;
     if (this.#returnedControl) return { status: 'paused' };
     const { finished } = this.#top;
-    if (ending.status === undefined) return { status: this.#answered || finished ? 'succeeded' : 'incomplete' };
+    // A streamed answer arrives while its model call is still open.
+    const whole = finished || (this.#answered && !(this.#streamsAnswer && this.#top.awaitsModel));
+    if (ending.status === undefined) return { status: whole ? 'succeeded' : 'incomplete' };
     // Callers often leave the loop as soon as they have the whole answer.
     return this.#answered && (finished || !this.#streamsAnswer) ? { status: 'succeeded' } : ending;
   }

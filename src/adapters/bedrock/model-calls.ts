@@ -29,6 +29,11 @@ export class ModelCalls {
     this.#timeline = timeline;
   }
 
+  /** Whether a call has given no sign of having ended. */
+  get awaited(): boolean {
+    return [...this.#calls.values()].some(({ state, actedAt }) => state === 'open' && actedAt === undefined);
+  }
+
   ask({ traceId, foundationModel, inferenceConfiguration, text }: ModelInvocationInput, at: number | undefined): void {
     const earlier = this.#calls.get(traceId);
     if (earlier && earlier.askedAt === at && earlier.promptLength === text?.length) return;
