@@ -1,10 +1,13 @@
 import protobuf, { type Reader } from 'protobufjs/minimal.js';
 
 type Message = Record<string, unknown>;
-type Read = (reader: Reader, depth: number) => unknown;
+type Source = Reader & { messagesLeft: number };
+type Read = (reader: Source, depth: number) => unknown;
 type Field = [name: string, read: Read, repeated?: true];
 
 const MAX_DEPTH = 100;
+// An empty message is two bytes on the wire and over a hundred in memory.
+const MAX_MESSAGES = 2_000_000;
 
 const bytes = (reader: Reader): Buffer => reader.bytes() as Buffer;
 const text: Read = (reader) => reader.string();
@@ -20,32 +23,51 @@ const double: Read = (reader) => {
   const value = reader.double();
   return Number.isFinite(value) ? value : String(value);
 };
+const bool: Read = (reader) => reader.bool();
 
-function readFields(reader: Reader, end: number, fields: Record<number, Field>, depth: number): Message {
-  if (depth > MAX_DEPTH) throw new RangeError(`The message is nested more than ${MAX_DEPTH} deep`);
-  const result: Message = {};
-  for (const field of Object.values(fields)) if (field[2]) result[field[0]] = [];
-  while (reader.pos < end) {
-    const tag = reader.uint32();
-    const field = fields[tag >>> 3];
-    if (!field) reader.skipType(tag & 7);
-    else if (field[2]) (result[field[0]] as unknown[]).push(field[1](reader, depth + 1));
-    else result[field[0]] = field[1](reader, depth + 1);
-  }
-  if (reader.pos > end) throw new RangeError('A field runs past the end of its message');
-  return result;
+const LENGTH_DELIMITED = 2;
+const WIRE_TYPES = new Map([
+  [count, 0],
+  [int64, 0],
+  [bool, 0],
+  [time, 1],
+  [double, 1],
+  [flags, 5],
+]);
+
+function fieldsOf(fields: Record<number, Field>): (reader: Source, end: number, depth: number) => Message {
+  const lists = Object.values(fields).flatMap(([name, , repeated]) => (repeated ? name : []));
+  const wireTypes: number[] = [];
+  for (const [number, [, read]] of Object.entries(fields))
+    wireTypes[Number(number)] = WIRE_TYPES.get(read) ?? LENGTH_DELIMITED;
+  return (reader, end, depth) => {
+    if (depth > MAX_DEPTH) throw new RangeError(`The message is nested more than ${MAX_DEPTH} deep`);
+    if (--reader.messagesLeft < 0) throw new RangeError(`The message has more than ${MAX_MESSAGES} parts`);
+    const result: Message = {};
+    for (const name of lists) result[name] = [];
+    while (reader.pos < end) {
+      const tag = reader.uint32();
+      const field = fields[tag >>> 3];
+      if (!field) reader.skipType(tag & 7, 0, tag >>> 3);
+      else if ((tag & 7) !== wireTypes[tag >>> 3]) throw new TypeError(`${field[0]} has the wrong wire type`);
+      else if (field[2]) (result[field[0]] as unknown[]).push(field[1](reader, depth + 1));
+      else result[field[0]] = field[1](reader, depth + 1);
+    }
+    if (reader.pos > end) throw new RangeError('A field runs past the end of its message');
+    return result;
+  };
 }
 
-const message =
-  (fields: Record<number, Field>): Read =>
-  (reader, depth) =>
-    readFields(reader, reader.uint32() + reader.pos, fields, depth);
+function message(fields: Record<number, Field>): Read {
+  const read = fieldsOf(fields);
+  return (reader, depth) => read(reader, reader.uint32() + reader.pos, depth);
+}
 
 const nestedValue: Read = (reader, depth) => anyValue(reader, depth);
 const keyValue = message({ 1: ['key', text], 2: ['value', nestedValue] });
 const anyValue = message({
   1: ['stringValue', text],
-  2: ['boolValue', (reader) => reader.bool()],
+  2: ['boolValue', bool],
   3: ['intValue', int64],
   4: ['doubleValue', double],
   5: ['arrayValue', message({ 1: ['values', nestedValue, true] })],
@@ -84,7 +106,7 @@ const resourceSpans = message({
 });
 
 const decode = (body: Buffer, fields: Record<number, Field>): Message =>
-  readFields(protobuf.Reader.create(body), body.length, fields, 0);
+  fieldsOf(fields)(Object.assign(protobuf.Reader.create(body), { messagesLeft: MAX_MESSAGES }), body.length, 0);
 
 /** A protobuf `ExportTraceServiceRequest` in the shape of OTLP JSON. Throws if it is malformed. */
 export const decodeRequest = (body: Buffer) =>
