@@ -41,6 +41,9 @@ for (const { path, text } of library.outputFiles) {
 }
 writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n');
 
+await build({ ...common, splitting: false, entryPoints: ['src/cli/main.ts'], outfile: 'dist/cli/main.js' });
+copyFileSync('src/pricing/load-table.cjs', 'dist/cli/load-table.cjs');
+
 execFileSync(
   process.execPath,
   [

@@ -1,0 +1,73 @@
+import { statSync } from 'node:fs';
+import type { OtlpSpan } from '../events/otlp-json.js';
+import { findFiles } from '../inspector/files/find.js';
+import { type FileProblem, readRequests } from '../inspector/files/read.js';
+import { Status } from './status.js';
+import type { Terminal } from './terminal.js';
+
+const STDIN = '-';
+const MAX_MESSAGES = 100;
+
+/** The spans of a command's files, folders and standard input, and what went wrong in reading them. */
+export class Input {
+  readonly #paths: string[];
+  readonly #terminal: Terminal;
+  #errors = 0;
+
+  constructor(paths: string[], terminal: Terminal) {
+    if (paths.length === 0 && terminal.streams.stdin.isTTY) {
+      throw new Error('Name a file or folder, such as .spanledger, or pipe OTLP JSON Lines in');
+    }
+    this.#paths = paths.length > 0 ? paths : [STDIN];
+    this.#terminal = terminal;
+  }
+
+  get status(): number {
+    return this.#errors > 0 ? Status.trouble : Status.ok;
+  }
+
+  /** Calls `onSpan` for every span, repeats too. Reading waits for `afterRequest`, and stops if that gives false. */
+  async read(onSpan: (span: OtlpSpan, where: string) => void, afterRequest?: () => Promise<boolean>): Promise<void> {
+    const files = await this.#find();
+    const piped = this.#paths.includes(STDIN);
+    const size = files.reduce((sum, file) => sum + statSync(file).size, 0);
+    const options = {
+      onBytes: this.#terminal.progress(piped ? undefined : size),
+      onProblem: (problem: FileProblem) => this.#report(problem),
+    };
+    const sources = files.map((file) => readRequests(file, options));
+    if (piped) sources.push(readRequests('<stdin>', { ...options, stream: this.#terminal.streams.stdin }));
+    for (const source of sources) {
+      for await (const { spans, where } of source) {
+        for (const span of spans) {
+          try {
+            onSpan(span, where);
+          } catch (error) {
+            this.#report({ message: `${where}: span ${span.spanId} could not be read: ${(error as Error).message}` });
+          }
+        }
+        if (afterRequest && !(await afterRequest())) return;
+      }
+    }
+    this.#terminal.endProgress();
+    if (this.#errors === 0) return;
+    const shown = this.#errors > MAX_MESSAGES ? `, the first ${MAX_MESSAGES} of them shown` : '';
+    this.#terminal.tell('error', `The result leaves out what could not be read (${this.#errors} fault(s)${shown})`);
+  }
+
+  async #find(): Promise<string[]> {
+    const paths = this.#paths.filter((path) => path !== STDIN);
+    const { files, skipped } = await findFiles(paths);
+    if (skipped.length > 0) {
+      const message = `Skipped ${skipped.length} file(s) not named .jsonl, .ndjson, .json or .gz, such as ${skipped[0]}`;
+      this.#terminal.tell('warning', message);
+    }
+    if (files.length === 0 && paths.length > 0) throw new Error(`No trace files in ${paths.join(', ')}`);
+    return files;
+  }
+
+  #report({ message, torn }: FileProblem): void {
+    if (torn) this.#terminal.tell('warning', `${message}, and was skipped`);
+    else if (++this.#errors <= MAX_MESSAGES) this.#terminal.tell('error', message);
+  }
+}

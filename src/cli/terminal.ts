@@ -1,0 +1,81 @@
+import type { Readable, Writable } from 'node:stream';
+import { markdownTable } from 'markdown-table';
+import stringWidth from 'string-width';
+import yoctoSpinner, { type Spinner } from 'yocto-spinner';
+
+export interface Streams {
+  stdin: Readable & { isTTY?: boolean };
+  stdout: Writable;
+  stderr: Writable & { isTTY?: boolean };
+}
+
+// Besides the controls, the characters that reorder or break the text around them.
+const CONTROLS = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const MAX_CELL_LENGTH = 300;
+const PROGRESS_DELAY_MILLIS = 500;
+
+/** Spells control characters as JSON does, so JSON text keeps its meaning and any other text stays text. */
+export function printable(text: string): string {
+  return text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+export function jsonText(value: unknown): string {
+  return `${JSON.stringify(value, undefined, 2).split('\n').map(printable).join('\n')}\n`;
+}
+
+/** The first `textColumns` are aligned left, and the rest right. */
+export function tableText(rows: string[][], textColumns: number): string {
+  // One long name would pad every row.
+  const cut = (cell: string): string => (cell.length > MAX_CELL_LENGTH ? `${cell.slice(0, MAX_CELL_LENGTH)}…` : cell);
+  const cells = rows.map((row) => row.map((cell) => printable(cut(cell)).replaceAll('|', '\\|')));
+  const align = rows[0]?.map((_, column) => (column < textColumns ? 'l' : 'r'));
+  const stringLength = (cell: string): number => (/^[ -~]*$/.test(cell) ? cell.length : stringWidth(cell));
+  return `${markdownTable(cells, { align, stringLength })}\n`;
+}
+
+/** A command's streams: results go to standard output, and messages and progress to standard error. */
+export class Terminal {
+  readonly streams: Streams;
+  #spinner: Spinner | undefined;
+
+  constructor(streams: Streams) {
+    this.streams = streams;
+    // `write` learns of failures from its callback; without a listener they would also crash the process.
+    for (const stream of [streams.stdout, streams.stderr]) stream.on('error', () => {});
+  }
+
+  /** Resolves to false once the reader has gone, as `head` does. */
+  write(text: string): Promise<boolean> {
+    if ('isTTY' in this.streams.stdout) this.endProgress();
+    return new Promise((resolve, reject) => {
+      this.streams.stdout.write(text, (error?: NodeJS.ErrnoException | null) => {
+        if (!error || error.code === 'EPIPE' || error.code === 'ERR_STREAM_DESTROYED') resolve(!error);
+        else reject(new Error(`The output could not be written: ${error.message}`));
+      });
+    });
+  }
+
+  tell(level: 'warning' | 'error', message: string): void {
+    this.#spinner?.clear();
+    this.streams.stderr.write(`${level}: ${printable(message)}\n`);
+  }
+
+  /** Returns a counter of bytes read, which shows progress on a terminal once the work has taken a while. */
+  progress(totalBytes?: number): (bytes: number) => void {
+    const start = performance.now();
+    let read = 0;
+    return (bytes) => {
+      read += bytes;
+      if (!this.streams.stderr.isTTY || performance.now() - start < PROGRESS_DELAY_MILLIS) return;
+      const share = totalBytes ? ` (${Math.min(100, Math.floor((100 * read) / totalBytes))}%)` : '';
+      const text = `Read ${Math.round(read / 2 ** 20)} MiB${share}`;
+      this.#spinner ??= yoctoSpinner({ stream: this.streams.stderr, text }).start();
+      this.#spinner.text = text;
+    };
+  }
+
+  endProgress(): void {
+    this.#spinner?.stop();
+    this.#spinner = undefined;
+  }
+}
