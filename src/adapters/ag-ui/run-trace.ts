@@ -1,0 +1,201 @@
+import type { AGUIEvent, Message, RunErrorEvent, RunFinishedEvent, TokenUsage } from '@ag-ui/client';
+import { Ledger } from '../../events/attributes.js';
+import type { Ending } from '../../record/activity.js';
+import { AgentSpan } from '../../record/agent-span.js';
+import { nowMillis } from '../../record/clock.js';
+import { parseArguments } from '../../record/messages.js';
+import { ModelSpan } from '../../record/model-span.js';
+import { ToolSpan } from '../../record/tool-span.js';
+import { Actor } from './actor.js';
+import { EventLog } from './event-log.js';
+import { convertMessages, toolResult } from './messages.js';
+import type { StreamStart } from './stream.js';
+import { recordFor } from './thread-key.js';
+
+// The client makes one up for an agent without an id, and it would make every span's name unique.
+const GENERATED_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+interface Call {
+  span: ToolSpan;
+  /** The arguments so far. Empty while content is off. */
+  text: string;
+}
+
+type AgentEnding = Ending & { output?: unknown };
+
+/** Translates the events of one run into spans. */
+export class RunTrace {
+  readonly span: AgentSpan;
+  readonly #start: StreamStart;
+  readonly #main: Actor;
+  readonly #subagents = new Map<string, Actor>();
+  /** The tool calls that have no result yet. */
+  readonly #calls = new Map<string, Call>();
+  #log: EventLog | undefined;
+  #messagesSnapshot: Message[] = [];
+  #inputRecorded = false;
+
+  constructor(start: StreamStart, runId: string, onEnd: () => void) {
+    const { agent, thread } = start;
+    const id = agent.agentId && !GENERATED_ID.test(agent.agentId) ? agent.agentId : undefined;
+    const identity = { name: id ?? 'agent', id, conversationId: thread.key.threadId, sourceRunId: runId };
+    const span = recordFor(thread.key, true, (placement) => new AgentSpan(thread.source, { ...identity, placement }));
+    this.span = span;
+    this.#start = start;
+    this.#main = new Actor(span);
+    this.#log = span.content && new EventLog(span.content);
+    span.set(Ledger.stateScope, thread.key.scope);
+    thread.runs.push(span);
+    thread.rememberRun(runId, span);
+    span.onInterrupt = () => this.#recordHeld();
+    span.onEnd = () => {
+      thread.runs.splice(thread.runs.indexOf(span), 1);
+      onEnd();
+    };
+    span.configure({ attributes: { agent_id: id, tools: start.input.tools.map(({ name }) => name) } });
+  }
+
+  see(event: AGUIEvent): void {
+    this.span.run.touch();
+    this.#recordInput();
+    this.#log?.add(event);
+    switch (event.type) {
+      case 'TEXT_MESSAGE_CONTENT':
+        if (this.span.content) this.#actorOf(event).say(event.messageId, event.delta);
+        break;
+      case 'TEXT_MESSAGE_START':
+        this.#actorOf(event).startMessage(event.messageId, event.role);
+        break;
+      case 'MESSAGES_SNAPSHOT':
+        if (this.span.content) this.#messagesSnapshot = event.messages;
+        break;
+      case 'RUN_STARTED':
+        // A server may give the run an id of its own; both lead to this span.
+        this.span.set(Ledger.sourceRunId, event.runId);
+        this.#start.thread.rememberRun(event.runId, this.span);
+        break;
+      case 'STEP_STARTED':
+        this.#actorOf(event).startStep(event.stepName);
+        break;
+      case 'STEP_FINISHED':
+        this.#actorOf(event).endStep(event.stepName);
+        break;
+      case 'TOOL_CALL_START':
+        this.#startCall(this.#actorOf(event), event.toolCallId, event.toolCallName);
+        break;
+      case 'TOOL_CALL_ARGS': {
+        const call = this.#calls.get(event.toolCallId);
+        if (call?.span.content) call.text += event.delta;
+        break;
+      }
+      case 'TOOL_CALL_RESULT':
+        this.#endCall(event.toolCallId, { output: this.span.run.content && toolResult(event.content) });
+        break;
+      case 'SUBAGENT_STARTED': {
+        const caller = this.#calls.get(event.parentToolCallId ?? '')?.span;
+        caller?.setRequest({ integration: 'agent' });
+        const parent = caller ?? this.#actorOf({ subagentRunId: event.parentSubagentRunId }).innermost;
+        const span = new AgentSpan(parent, { name: event.name, sourceRunId: event.subagentRunId });
+        this.#subagents.set(event.subagentRunId, new Actor(span));
+        break;
+      }
+      case 'SUBAGENT_FINISHED': {
+        const status = event.outcome?.type === 'suspended' ? 'paused' : 'succeeded';
+        this.#endSubagent(event.subagentRunId, { status, output: event.result });
+        break;
+      }
+      case 'SUBAGENT_ERROR':
+        this.#endSubagent(event.subagentRunId, failureOf(event));
+        break;
+      case 'RUN_FINISHED':
+      case 'RUN_ERROR':
+        if (this.#start.recordUsage) for (const usage of event.usage ?? []) this.#recordUsage(usage);
+        this.end(event.type === 'RUN_ERROR' ? failureOf(event) : outcomeOf(event));
+        break;
+    }
+  }
+
+  end(ending: AgentEnding): void {
+    this.#recordHeld();
+    // A call that a finished run leaves unanswered is the application's to answer.
+    const open = ending.status === 'succeeded' ? { status: 'paused' as const } : { ...ending, output: undefined };
+    this.span.endDescendants(open);
+    this.span.end(ending);
+  }
+
+  /** Left until the stream begins, since other subscribers may still change the input before it is sent. */
+  #recordInput(): void {
+    if (this.#inputRecorded) return;
+    this.#inputRecorded = true;
+    if (this.span.content) this.span.setInputMessages(convertMessages(this.#start.input.messages));
+  }
+
+  #recordHeld(): void {
+    if (this.span.ended) return;
+    this.#recordInput();
+    for (const call of this.#calls.values()) recordArguments(call);
+    for (const actor of this.#subagents.values()) actor.recordOutput();
+    if (!this.span.content) return;
+    const sent = new Set(this.#start.input.messages.map(({ id }) => id));
+    const answers = this.#messagesSnapshot.filter(({ id, role }) => role === 'assistant' && !sent.has(id));
+    this.#main.recordOutput(convertMessages(answers));
+    this.span.setContent(Ledger.sourceEvents, this.#log?.finish());
+    this.#log = undefined;
+  }
+
+  #actorOf({ subagentRunId }: { subagentRunId?: string }): Actor {
+    return (subagentRunId !== undefined && this.#subagents.get(subagentRunId)) || this.#main;
+  }
+
+  #startCall(actor: Actor, callId: string, name: string): void {
+    // The client takes a second start as the same call, with its arguments sent anew.
+    const frontend = this.#start.input.tools.some((tool) => tool.name === name);
+    const span =
+      this.#calls.get(callId)?.span ??
+      new ToolSpan(actor.innermost, { name, callId, integration: frontend ? 'library' : 'service' });
+    this.#calls.set(callId, { span, text: '' });
+  }
+
+  #endCall(callId: string, ending: AgentEnding): void {
+    const call = this.#calls.get(callId);
+    if (!call) return;
+    this.#calls.delete(callId);
+    recordArguments(call);
+    call.span.end(ending);
+  }
+
+  #endSubagent(id: string, ending: AgentEnding): void {
+    const actor = this.#subagents.get(id);
+    this.#subagents.delete(id);
+    actor?.recordOutput();
+    actor?.span.end(ending);
+  }
+
+  /** The protocol gives no times for model calls, so the span marks a moment and has no latency. */
+  #recordUsage({ model, provider, totalTokens, ...counts }: TokenUsage): void {
+    const rest = (part?: number): number | undefined =>
+      totalTokens !== undefined && part !== undefined && part <= totalTokens ? totalTokens - part : undefined;
+    const usage = {
+      inputTokens: counts.inputTokens ?? rest(counts.outputTokens),
+      outputTokens: counts.outputTokens ?? rest(counts.inputTokens),
+      cachedTokens: counts.cachedInputTokens,
+      cacheWriteTokens: counts.cacheWriteInputTokens,
+      reasoningTokens: counts.reasoningTokens,
+    };
+    const startMillis = nowMillis();
+    new ModelSpan(this.span, { model, provider, startMillis }).end({ usage, endMillis: startMillis });
+  }
+}
+
+function recordArguments({ span, text }: Call): void {
+  if (text) span.setRequest({ input: parseArguments(text) });
+}
+
+function failureOf({ code, message }: Pick<RunErrorEvent, 'code' | 'message'>): Ending {
+  return code === 'abort' ? { status: 'cancelled' } : { status: 'failed', error: { name: code, message } };
+}
+
+function outcomeOf({ outcome, result }: RunFinishedEvent): AgentEnding {
+  const status = outcome?.type === 'interrupt' ? 'paused' : outcome?.type === 'cancelled' ? 'cancelled' : 'succeeded';
+  return { status, output: result };
+}

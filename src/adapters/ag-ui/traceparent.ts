@@ -1,0 +1,48 @@
+import { hasSubscribers } from 'node:diagnostics_channel';
+import type { AbstractAgent, HttpAgent } from '@ag-ui/client';
+import { context, createContextKey, isSpanContextValid, type SpanContext } from '@opentelemetry/api';
+import type { Activity } from '../../record/activity.js';
+import { guarded } from '../../record/policy.js';
+import type { Stream } from './stream.js';
+
+// The key that `suppressTracing` of @opentelemetry/core sets.
+const SUPPRESS_TRACING = createContextKey('OpenTelemetry SDK Context Key SUPPRESS_TRACING');
+
+/** Makes an `HttpAgent`'s requests name their run's span. Returns a function that puts its `fetch` back. */
+export function sendTraceparent(agent: AbstractAgent, streams: ReadonlySet<Stream>): () => void {
+  const http = agent as HttpAgent;
+  const send = http.fetch;
+  if (typeof send !== 'function') return () => {};
+  const traced: HttpAgent['fetch'] = function (this: unknown, url, init) {
+    const run = runOf(streams, this, init?.body);
+    const headers = run && guarded('An AG-UI request', () => withTraceHeaders(init.headers, run.span.spanContext()));
+    if (!run || !headers) return send.call(this, url, init);
+    // An instrumented fetch would append a second traceparent, and servers ignore the header when it has two values.
+    const instrumented = hasSubscribers('undici:request:create');
+    const during = instrumented ? run.context.setValue(SUPPRESS_TRACING, true) : run.context;
+    return context.with(during, send, this, url, { ...init, headers });
+  };
+  http.fetch = traced;
+  return () => {
+    if (http.fetch === traced) http.fetch = send;
+  };
+}
+
+/** Middleware may delay or rebuild a request, so concurrent runs of one agent are told apart by the id in the body. */
+function runOf(streams: ReadonlySet<Stream>, agent: unknown, body: unknown): Activity | undefined {
+  const own = [...streams].filter((stream) => stream.agent === agent);
+  if (own.length === 1) return own[0]?.runSpan;
+  const named = ({ input }: Stream): boolean => String(body).includes(`"runId":${JSON.stringify(input.runId)}`);
+  return (own.length > 0 ? own : [...streams]).find(named)?.runSpan;
+}
+
+function withTraceHeaders(given: RequestInit['headers'], span: SpanContext): Record<string, string> | undefined {
+  if (!isSpanContextValid(span)) return undefined;
+  const entries = given && Symbol.iterator in given ? [...new Headers(given)] : Object.entries(given ?? {});
+  const tracestate = span.traceState?.serialize();
+  return {
+    ...Object.fromEntries(entries.filter(([name]) => !/^trace(parent|state)$/i.test(name))),
+    traceparent: `00-${span.traceId}-${span.spanId}-${span.traceFlags.toString(16).padStart(2, '0')}`,
+    ...(tracestate && { tracestate }),
+  };
+}

@@ -1,0 +1,115 @@
+import { hashJson } from '../events/hash.js';
+import type { Json, JsonObject } from '../events/json.js';
+import { sha256OfPieces } from '../events/sha256.js';
+
+// Text this long is kept as bytes. Shorter buffers would each pin a slab of Node's pool.
+const BLOCK_LENGTH = 4096;
+// A subtree shorter than this is quicker to encode again than to keep track of.
+const TRACKED_LENGTH = 256;
+
+type Piece = string | Buffer;
+
+/** The canonical text of a container's children, from the end of the block before up to `end`. */
+interface Block {
+  end: number;
+  pieces: Piece[];
+}
+
+interface Layout {
+  /** In the object's own order, to notice that sorting can be skipped. Both are undefined for an array. */
+  ownKeys: string[] | undefined;
+  keys: string[] | undefined;
+  children: Encoded[];
+  blocks: Block[];
+}
+
+interface Encoded {
+  value: Json;
+  text: string | Piece[];
+  layout: Layout | undefined;
+}
+
+/** Gives `hashContext`'s result for a series of frozen states, encoding only what differs from the one before. */
+export class StateHasher {
+  #last: Encoded | undefined;
+
+  hash(state: Json): string {
+    if (typeof state !== 'object' || state === null) return hashJson(state);
+    this.#last = encode(state, this.#last);
+    const { text } = this.#last;
+    return sha256OfPieces(typeof text === 'string' ? [text] : text);
+  }
+}
+
+function encode(value: Json, previous: Encoded | undefined): Encoded {
+  if (previous?.value === value) return previous;
+  if (typeof value !== 'object' || value === null) {
+    const text = JSON.stringify(value);
+    return { value, text: text.length < BLOCK_LENGTH ? text : [Buffer.from(text)], layout: undefined };
+  }
+  const isArray = Array.isArray(value);
+  const old = Array.isArray(previous?.value) === isArray ? previous?.layout : undefined;
+  const layout = isArray ? layOutItems(value, old) : layOutFields(value, old);
+  fillBlocks(layout, old);
+  const open = isArray ? '[' : '{';
+  const close = isArray ? ']' : '}';
+  const pieces: Piece[] = [open];
+  for (const block of layout.blocks) for (const piece of block.pieces) pieces.push(piece);
+  const inner = pieces[1] ?? '';
+  if (pieces.length <= 2 && typeof inner === 'string') {
+    return { value, text: open + inner + close, layout: inner.length < TRACKED_LENGTH ? undefined : layout };
+  }
+  pieces.push(close);
+  return { value, text: pieces, layout };
+}
+
+function layOutItems(items: Json[], old: Layout | undefined): Layout {
+  const children = old?.children.slice(0, items.length) ?? [];
+  for (let index = 0; index < items.length; index++) children[index] = encode(items[index] as Json, children[index]);
+  return { ownKeys: undefined, keys: undefined, children, blocks: [] };
+}
+
+function layOutFields(fields: JsonObject, old: Layout | undefined): Layout {
+  const ownKeys = Object.keys(fields);
+  const oldKeys = old?.keys ?? [];
+  const sameKeys = oldKeys.length === ownKeys.length && ownKeys.every((key, index) => key === old?.ownKeys?.[index]);
+  const keys = sameKeys ? oldKeys : ownKeys.toSorted();
+  let at = 0;
+  const children = keys.map((key) => {
+    while (at < oldKeys.length && oldKeys[at] !== key && (oldKeys[at] as string) < key) at++;
+    return encode(fields[key] as Json, oldKeys[at] === key ? old?.children[at++] : undefined);
+  });
+  return { ownKeys, keys, children, blocks: [] };
+}
+
+/** Keeps the old blocks' bounds, so that one changed child costs one block. */
+function fillBlocks(layout: Layout, old: Layout | undefined): void {
+  const { keys, children } = layout;
+  let start = 0;
+  for (const block of old?.blocks ?? []) {
+    // The last block takes in what was appended, or a growing list would get a block for each item.
+    if (block.end > children.length || (block === old?.blocks.at(-1) && block.end < children.length)) break;
+    let at = start;
+    while (at < block.end && children[at] === old?.children[at] && keys?.[at] === old?.keys?.[at]) at++;
+    if (at === block.end) layout.blocks.push(block);
+    else writeBlocks(layout, start, block.end);
+    start = block.end;
+  }
+  writeBlocks(layout, start, children.length);
+}
+
+function writeBlocks({ keys, children, blocks }: Layout, start: number, end: number): void {
+  let text = '';
+  for (let index = start; index < end; index++) {
+    const child = (children[index] as Encoded).text;
+    if (index > 0) text += ',';
+    if (keys) text += `${JSON.stringify(keys[index])}:`;
+    if (typeof child === 'string') {
+      text += child;
+      if (text.length < BLOCK_LENGTH && index < end - 1) continue;
+    }
+    const head = text.length < BLOCK_LENGTH ? text : Buffer.from(text);
+    blocks.push({ end: index + 1, pieces: typeof child === 'string' ? [head] : [head, ...child] });
+    text = '';
+  }
+}
