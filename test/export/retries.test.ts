@@ -153,3 +153,12 @@ test('a flush does not wait for spans that end after it was called', async () =>
   await flushed;
   expect(delivery.counts()).toEqual({ delivered: 1, pending: 1, dropped: 0 });
 });
+
+test.each([413, 'reset'])('a proxy that stops large requests unread (%s) loses nothing', async (reply) => {
+  const interrupt = (headers) => (headers['content-length'] > 200_000 ? reply : undefined);
+  const receiver = await receiverForTest({ interrupt });
+  const { add, delivery } = openExporter({ url: receiver.url });
+  add(names(60), { text: 'x'.repeat(10_000) });
+  await delivery.flush(50_000);
+  expect(received(receiver)).toEqual(names(60).sort());
+});

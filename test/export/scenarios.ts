@@ -18,17 +18,18 @@ export function bundleApp(folder) {
 export async function openStage({ app, pipeline = 'spanledger', patienceMillis = 60_000 }) {
   const home = mkdtempSync(join(tmpdir(), 'spanledger-test-'));
   const children = [];
-  const respond = (attempt) => stage.respond(attempt);
-  let receiver = await startReceiver({ respond });
+  const hooks = { respond: (attempt) => stage.respond(attempt), interrupt: () => stage.interruptions.shift() };
+  let receiver = await startReceiver(hooks);
 
   const stage = {
     home,
     made: 0,
+    interruptions: [],
     respond: (_attempt) => undefined,
     arrived: () => new Set(receiver.spans().map((span) => span.name)).size,
     stopReceiver: () => receiver.close(),
     async restartReceiver() {
-      receiver = await startReceiver({ respond, port: receiver.port });
+      receiver = await startReceiver({ ...hooks, port: receiver.port });
     },
     start(options, environment = {}) {
       stage.made += options.count ?? 0;
@@ -104,7 +105,10 @@ export const scenarios = ({ outageSeconds, retryAfterSeconds }) => ({
 
   'One request is accepted and never answered': firstAnswer('hang'),
 
-  'One connection is reset': firstAnswer('reset'),
+  'One connection is reset mid-request': (stage) => {
+    stage.interruptions.push('reset');
+    stage.start({ count: 100, textBytes: 5000 });
+  },
 
   'process.exit(), then a restart': async (stage) => {
     await stage.start({ count: 100, ending: 'process.exit' }).exited;

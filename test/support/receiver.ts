@@ -67,6 +67,8 @@ export type Reply =
 
 export interface ReceiverOptions {
   respond?: (attempt: Attempt) => Reply | Promise<Reply>;
+  /** Asked before the body is read: a status to answer at once, or a reset when the first bytes come. */
+  interrupt?: (headers: IncomingHttpHeaders) => number | 'reset' | undefined;
   port?: number;
   tls?: ServerOptions;
 }
@@ -91,12 +93,15 @@ export const partialSuccess = (rejectedSpans: number, errorMessage: string): Uin
   root.lookupType('Response').encode({ partialSuccess: { rejectedSpans, errorMessage } }).finish();
 
 /** A loopback OTLP/HTTP server. `requests`, `bodies` and `spans()` hold what it accepted; `attempts` holds everything. */
-export async function startReceiver({ respond, port = 0, tls }: ReceiverOptions = {}) {
+export async function startReceiver({ respond, interrupt, port = 0, tls }: ReceiverOptions = {}) {
   const attempts: Attempt[] = [];
   const requests: OtlpJson[] = [];
   const bodies: Buffer[] = [];
 
   async function handle(incoming: IncomingMessage, response: ServerResponse) {
+    const early = interrupt?.(incoming.headers);
+    if (early === 'reset') return void incoming.once('data', () => incoming.socket.resetAndDestroy());
+    if (early) return void response.writeHead(early, { connection: 'close' }).end();
     const raw = await buffer(incoming).catch(() => undefined);
     if (!raw) return;
     const { headers, url: path = '' } = incoming;

@@ -15,6 +15,8 @@ const SEGMENT_BYTES = 1_000_000;
 const CHUNK_BYTES = 240_000;
 /** Spooled spans also stay in memory up to this size, so that a healthy exporter never reads the disk. */
 const CACHE_BYTES = 8 * MIB;
+/** While the receiver is not accepting, copies in memory would only grow old. */
+const BACKLOG_CACHE_BYTES = MIB;
 const MAX_MEMORY_ONLY_BYTES = 64 * MIB;
 /** The age at which a file is taken from an owner in each state. A running one may be frozen, or a dead worker. */
 const ABANDONED_AFTER_MILLIS = { gone: Number.NEGATIVE_INFINITY, elsewhere: 30_000, running: 600_000 };
@@ -53,6 +55,7 @@ export class Spool implements Outbox<Segment> {
   /** Files that are not ours but count towards the bound: other processes', and those of other destinations. */
   #neighbours: SpoolFile[] = [];
   #orphans: SpoolFile[] = [];
+  #cacheBytes = BACKLOG_CACHE_BYTES;
   #recovered = false;
   #saidUnavailable = false;
 
@@ -137,7 +140,10 @@ export class Spool implements Outbox<Segment> {
     for (const { detected } of segment.origins) if (detected) await detected;
     if (signal.aborted) return { type: 'withdrawn' };
     const spans = this.#load(segment);
-    return Array.isArray(spans) ? this.#sender.send(spans, signal) : spans;
+    if (!Array.isArray(spans)) return spans;
+    const outcome = await this.#sender.send(spans, signal);
+    this.#cacheBytes = outcome.type === 'accepted' ? CACHE_BYTES : BACKLOG_CACHE_BYTES;
+    return outcome;
   }
 
   split(segment: Segment): void {
@@ -200,7 +206,7 @@ export class Spool implements Outbox<Segment> {
 
   #remember(segment: Segment, { records, count, origins }: Chunk): void {
     const cached = total(this.batches, (other) => (other.memory ? other.bytes : 0));
-    if (segment.file && cached + records.length > CACHE_BYTES) segment.memory = undefined;
+    if (segment.file && cached + records.length > this.#cacheBytes) segment.memory = undefined;
     segment.memory?.push(this.#pool.take(records.length).fill(records));
     segment.count += count;
     segment.bytes = segment.file?.bytes ?? segment.bytes + records.length;
