@@ -1,20 +1,30 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { eventsFromOtlp } from '../../src/index.js';
+import { readRequests } from '../../src/inspector/files/read.js';
 
-export const requestsIn = (file) =>
+const requestsIn = (file) =>
   readFileSync(file, 'utf8')
     .split('\n')
     .filter(Boolean)
     .map((line) => JSON.parse(line));
 
-export const spansOf = (request) => request.resourceSpans.flatMap((r) => r.scopeSpans).flatMap((scope) => scope.spans);
+const spansOf = (request) => request.resourceSpans.flatMap((r) => r.scopeSpans).flatMap((scope) => scope.spans);
 export const spansIn = (file) => requestsIn(file).flatMap(spansOf);
 export const attribute = (span, key) => span.attributes?.find((entry) => entry.key === key)?.value.stringValue;
 
 /** Delivery is at least once and unordered, so events are compared by id. */
 export const byId = (events) => Object.fromEntries(events.map((event) => [event.event_id, event]));
 export const eventsIn = (file) => byId(requestsIn(file).flatMap((request) => eventsFromOtlp(request)));
+
+/** Reads as the commands do: a kill can leave a torn record, which was never acknowledged. */
+export async function eventsAfterCrash(file) {
+  const events = [];
+  for await (const { spans } of readRequests(file, { onProblem() {} })) {
+    events.push(...eventsFromOtlp({ resourceSpans: [{ scopeSpans: [{ spans }] }] }));
+  }
+  return byId(events);
+}
 
 export async function jaegerSpans(stack, traceId) {
   const response = await fetch(`${stack.jaegerUrl}/api/v3/traces/${traceId}`);

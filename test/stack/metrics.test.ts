@@ -13,26 +13,33 @@ const total = (orgId, name, labels) =>
   expect.poll(() => metricTotal(stack.metricsUrl, `spanledger_${name}`, { spanledger_org_id: orgId, ...labels }));
 
 test('calls, latency, tokens and dollars add up over concurrent senders', async () => {
-  const apps = Array.from({ length: 10 }, () => startApp(stack));
+  // Small requests overtake large ones inside the collector.
+  const runsPerRequest = [1, 1, 1, 1, 1, 1, 1, 1, 46, 196];
   await Promise.all(
-    apps.map(async (app) => {
+    runsPerRequest.map(async (runs) => {
+      const app = startApp(stack);
       for (let request = 0; request < 20; request++) {
-        await app.run('acme');
+        for (let run = 0; run < runs; run++) await app.run('acme');
         await app.deliver();
       }
     }),
   );
 
-  // 200 calls of 100 tokens in at $2 a million and 10 out at $10 a million, 0.7 s each.
-  const model = { spanledger_kind: 'model', gen_ai_request_model: 'desk-model', gen_ai_agent_name: 'triage' };
-  await total('acme', 'calls_total', model).toBe(200);
-  await total('acme', 'calls_total', { gen_ai_tool_name: 'find_order' }).toBe(200);
-  await total('acme', 'input_tokens_total').toBe(20_000);
-  await total('acme', 'output_tokens_total').toBe(2_000);
-  await total('acme', 'cost_usd_total').toBeCloseTo(0.06, 9);
+  // 5,000 calls of 100 tokens in at $2 a million and 10 out at $10 a million, 0.7 s each.
+  const model = {
+    job: 'support-desk',
+    spanledger_kind: 'model',
+    gen_ai_request_model: 'desk-model',
+    gen_ai_agent_name: 'triage',
+  };
+  await total('acme', 'calls_total', model).toBe(5_000);
+  await total('acme', 'calls_total', { gen_ai_tool_name: 'find_order' }).toBe(5_000);
+  await total('acme', 'input_tokens_total').toBe(500_000);
+  await total('acme', 'output_tokens_total').toBe(50_000);
+  await total('acme', 'cost_usd_total').toBeCloseTo(1.5, 9);
   await total('acme', 'duration_seconds_bucket', { ...model, le: '0.5' }).toBe(0);
-  await total('acme', 'duration_seconds_count', model).toBe(200);
-  await total('acme', 'duration_seconds_sum', model).toBeCloseTo(140, 0);
+  await total('acme', 'duration_seconds_count', model).toBe(5_000);
+  await total('acme', 'duration_seconds_sum', model).toBeCloseTo(3_500, -1);
   await total('acme', 'errors_total').toBe(0);
 });
 

@@ -1,9 +1,9 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { type Stack, startApp } from './app.js';
-import { byId, eventsIn, expectInJaeger } from './destinations.js';
+import { byId, eventsAfterCrash, expectInJaeger } from './destinations.js';
 import { metricTotal, startStack } from './servers.mjs';
 
 let stack: Stack;
@@ -23,8 +23,10 @@ async function runs(count) {
 
 async function expectNothingLost() {
   await app.deliver();
-  expect(eventsIn(join(stack.tenantsDir, 'acme.jsonl'))).toEqual(byId(app.events));
-  expect(eventsIn(stack.violationsFile)).toEqual(byId(app.events.filter((e) => e.event_type === 'policy.violation')));
+  expect(await eventsAfterCrash(join(stack.tenantsDir, 'acme.jsonl'))).toEqual(byId(app.events));
+  expect(await eventsAfterCrash(stack.violationsFile)).toEqual(
+    byId(app.events.filter((e) => e.event_type === 'policy.violation')),
+  );
   await expectInJaeger(stack, app.spans());
 }
 
@@ -65,5 +67,15 @@ test("a tenant's file that cannot be written is retried until it can", async () 
   await runs(5);
   await expect.poll(() => stack.collector.log).toContain('not a directory');
   rmSync(stack.tenantsDir);
+  await expectNothingLost();
+});
+
+test('a record torn by a kill does not cost the one that is appended to it', async () => {
+  await runs(1);
+  await app.deliver();
+  await stack.collector.kill();
+  appendFileSync(join(stack.tenantsDir, 'acme.jsonl'), '{"resourceSpans":[{"resource":{"attributes":[{"key":"serv');
+  await stack.collector.start();
+  await runs(1);
   await expectNothingLost();
 });
