@@ -1,0 +1,177 @@
+import type { BaseMessage } from '@langchain/core/messages';
+import { START } from '@langchain/langgraph';
+import type { RunStatus } from '../../events/attributes.js';
+import { isObject } from '../../events/json.js';
+import type { Ending } from '../../record/activity.js';
+import { AgentSpan } from '../../record/agent-span.js';
+import { recordHandoff } from '../../record/handoff.js';
+import { recordStateChange, setStateChange } from '../../record/state-change.js';
+import { recordInput, recordOutput } from './conversation.js';
+import type { Frame, Metadata } from './frames.js';
+import { jsonForm } from './json-form.js';
+import { unwrap } from './messages.js';
+import type { NodeFrame } from './node-frame.js';
+import { endingOf, type Outcome, outcomeOf, parentCommandOf } from './outcome.js';
+import { type RunStart, startOf } from './start.js';
+import { StateLog } from './state-log.js';
+
+/** Hears of one run's nodes, at any depth, whichever handler traces them. */
+export interface Watcher {
+  nodeSucceeded(node: NodeFrame, outcome: Outcome): void;
+  toolHandedOff(callId: string): void;
+}
+
+interface Transfer {
+  from: string;
+  to: string;
+}
+
+export const UNNAMED_GRAPH = 'LangGraph';
+// Going to one of these continues an agent's own loop.
+const LOOP_NODE = /^(tools|model_request)$|\.(before|after)_(agent|model)$/;
+
+/** One run of a graph or subgraph: an agent, with the state and handoffs between its steps. */
+export class GraphFrame implements Frame {
+  readonly kind = 'graph';
+  readonly activity: AgentSpan;
+  readonly graph = this;
+  readonly node: NodeFrame | undefined;
+  readonly name: string;
+  watchers: readonly Watcher[];
+  /** `stream` ends with more keys than `invoke`. These are the ones that both have. */
+  outputKeys: readonly string[] | undefined;
+  status: RunStatus = 'succeeded';
+  output: unknown;
+  lastReply: BaseMessage | undefined;
+  configured = false;
+  // Undefined for the functional API, which has no state.
+  #state: StateLog | undefined = new StateLog();
+  #step: unknown;
+  #stepNodes: string[] = [];
+  #previousNodes: string[] = [];
+  #stateSeen = false;
+  // A step's effect shows only when the next starts. Its last node stays open to carry the change, which saves a span.
+  #carrier: NodeFrame | undefined;
+  // An abort reaches a node as any error at all, and only the graph's end tells it from a failure.
+  #failed: NodeFrame[] = [];
+  #transfers: Transfer[] = [];
+  // The state that a conditional edge saw, for a next step whose nodes get only a Send's payload.
+  #routed: { view: unknown } | undefined;
+
+  constructor(start: RunStart, input: unknown, runId: string) {
+    const { parent, source } = start;
+    this.node = parent?.node;
+    this.watchers = parent?.graph?.watchers ?? [];
+    const caller = parent?.activity.kind === 'step' ? parent.node?.name : parent?.toolName;
+    this.name = start.name === UNNAMED_GRAPH ? (caller ?? start.name) : start.name;
+    this.activity = new AgentSpan(source, { ...startOf(start, true), name: this.name, sourceRunId: runId });
+    this.activity.onInterrupt = () => this.#settle();
+    if (this.node) this.node.ranGraph = true;
+    recordInput(this.activity, input);
+  }
+
+  nodeStarts(name: string, input: unknown, metadata: Metadata): void {
+    const [trigger] = (metadata?.langgraph_triggers ?? []) as string[];
+    const getsState = trigger !== '__pregel_push';
+    if (trigger === START) this.#state = undefined;
+    if (metadata?.langgraph_step !== this.#step) {
+      const routed = this.#stepNodes.length <= 1 ? this.#routed : undefined;
+      this.#step = metadata?.langgraph_step;
+      this.#previousNodes = this.#stepNodes;
+      this.#stepNodes = [];
+      this.#stateSeen = false;
+      this.#routed = undefined;
+      if (getsState || routed) this.#see(getsState ? input : routed?.view);
+      this.#release();
+    } else if (getsState && !this.#stateSeen && !this.#carrier) this.#see(input);
+    // A retry is no second node of its step.
+    const retried = this.#failed.findIndex((node) => node.name === name);
+    if (retried < 0) this.#stepNodes.push(name);
+    else this.#failed.splice(retried, 1)[0]?.close();
+
+    const index = this.#transfers.findIndex(({ to }) => to === name);
+    if (index >= 0) this.#handOff(this.#transfers.splice(index, 1)[0] as Transfer, input);
+  }
+
+  routed(view: unknown): void {
+    this.#routed = { view };
+  }
+
+  nodeSucceeded(node: NodeFrame, outcome: Outcome): void {
+    // A node that only runs tools acts for the node that asked for them.
+    const actsForCaller = node.ranTool && !node.lastReply && !node.ranGraph && this.#previousNodes.length === 1;
+    const from = actsForCaller ? (this.#previousNodes[0] as string) : node.name;
+    for (const to of outcome.targets) {
+      if (to === from || to === node.name || LOOP_NODE.test(to)) continue;
+      this.#transfers.push({ from, to });
+      node.handedOff = true;
+    }
+    this.#state?.wrote(node.name, outcome.updates);
+    this.#carrier?.close();
+    this.#carrier = node;
+    for (const watcher of this.watchers) watcher.nodeSucceeded(node, outcome);
+    if (!this.#state || this.activity.ended) this.#release();
+  }
+
+  nodeFailed(node: NodeFrame): void {
+    this.#failed.push(node);
+    if (this.activity.ended) this.#release();
+  }
+
+  end(output: unknown): void {
+    const { outputKeys } = this;
+    const shown =
+      outputKeys && isObject(output) ? Object.fromEntries(outputKeys.map((key) => [key, output[key]])) : output;
+    this.output = shown;
+    try {
+      if (this.#stateSeen || this.#carrier) this.#see(shown);
+      recordOutput(this.activity, this.#state ? shown : unwrap(shown, 'output'));
+    } finally {
+      this.#close({ status: this.status }, shown);
+    }
+  }
+
+  fail(error: unknown): void {
+    const command = parentCommandOf(error);
+    // With no graph above it to obey, the command reaches the caller as an error.
+    const ending: Ending = command && !command.graph ? { error } : endingOf(error);
+    if (command?.graph) {
+      recordOutput(this.activity, this.lastReply);
+      const { targets, updates } = outcomeOf(command);
+      // The graph above is not traced, so this is the last that is heard of the transfer.
+      if (!this.node) for (const to of targets) this.#handOff({ from: this.name, to }, updates[0]);
+    }
+    this.#close(ending);
+  }
+
+  #close(ending: Ending, state?: unknown): void {
+    this.status = ending.status ?? (ending.error ? 'failed' : 'succeeded');
+    if (ending.status === 'cancelled') for (const node of this.#failed.splice(0)) node.close('cancelled');
+    this.#settle(state);
+    this.activity.end(ending);
+  }
+
+  #settle(state?: unknown): void {
+    this.#release();
+    for (const transfer of this.#transfers.splice(0)) this.#handOff(transfer, state);
+  }
+
+  #see(view: unknown): void {
+    this.#stateSeen = true;
+    const change = this.#state?.see(view);
+    if (!change) return;
+    if (this.#carrier && !this.#carrier.activity.ended) setStateChange(this.#carrier.activity, change);
+    else recordStateChange(this.activity, change);
+  }
+
+  #release(): void {
+    for (const node of this.#failed.splice(0)) node.close();
+    this.#carrier?.close();
+    this.#carrier = undefined;
+  }
+
+  #handOff(transfer: Transfer, context: unknown): void {
+    if (context === undefined) recordHandoff(this.activity, transfer, 'route');
+    else recordHandoff(this.activity, { ...transfer, context: jsonForm(context) });
+  }
+}

@@ -1,0 +1,92 @@
+import type { BaseMessage } from '@langchain/core/messages';
+import { Ledger, type RunStatus } from '../../events/attributes.js';
+import { isObject } from '../../events/json.js';
+import type { Ending } from '../../record/activity.js';
+import { nowMillis } from '../../record/clock.js';
+import { StepSpan } from '../../record/step-span.js';
+import type { Frame } from './frames.js';
+import type { GraphFrame } from './graph-frame.js';
+import { isMessage, jsonForm } from './json-form.js';
+import { messageLikesOf } from './messages.js';
+import { endingOf, outcomeOf, parentCommandOf } from './outcome.js';
+import { type RunStart, startOf } from './start.js';
+
+/** One attempt at one node. Its graph decides when the span is closed. */
+export class NodeFrame implements Frame {
+  readonly kind = 'node';
+  readonly activity: StepSpan;
+  readonly graph: GraphFrame | undefined;
+  readonly node = this;
+  readonly name: string;
+  readonly input: unknown;
+  lastReply: BaseMessage | undefined;
+  ranTool = false;
+  ranGraph = false;
+  handedOff = false;
+  readonly #namespace: unknown;
+  // A node may push onto the list that it was given.
+  readonly #historyLength: number;
+  #ending: Ending = {};
+
+  constructor(start: RunStart, input: unknown) {
+    const { name, metadata, parent } = start;
+    this.name = name;
+    this.input = input;
+    this.graph = parent?.graph;
+    this.#namespace = metadata?.langgraph_checkpoint_ns;
+    this.#historyLength = messageLikesOf(input).length;
+    this.graph?.nodeStarts(name, input, metadata);
+    this.activity = parent
+      ? new StepSpan(parent.activity, { name })
+      : new StepSpan(start.source, { ...startOf(start), name });
+    this.activity.onInterrupt = () => this.#ending.endMillis && this.close();
+  }
+
+  /** The messages that the node was given. */
+  get history(): readonly unknown[] {
+    return messageLikesOf(this.input).slice(0, this.#historyLength);
+  }
+
+  /** An update's messages without the history, which a subgraph returns whole. */
+  added(update: unknown): readonly unknown[] {
+    const messages = messageLikesOf(update);
+    const history = messageLikesOf(this.input);
+    let known = 0;
+    while (known < this.#historyLength && sameMessage(messages[known], history[known])) known++;
+    return known > 0 ? messages.slice(known) : messages;
+  }
+
+  end(output: unknown): void {
+    this.#ending = { endMillis: nowMillis() };
+    const outcome = outcomeOf(output);
+    if (this.activity.content) {
+      const updates = outcome.updates.map((update) =>
+        isObject(update) && Array.isArray(update.messages) ? { ...update, messages: this.added(update) } : update,
+      );
+      if (updates.length > 0)
+        this.activity.setContent(Ledger.output, jsonForm(updates.length > 1 ? updates : updates[0]));
+    }
+    if (this.graph) this.graph.nodeSucceeded(this, outcome);
+    else this.close();
+  }
+
+  fail(error: unknown): void {
+    const command = parentCommandOf(error);
+    if (command && command.graph === this.#namespace) {
+      this.end(command);
+      return;
+    }
+    this.#ending = { ...endingOf(error), endMillis: nowMillis() };
+    if (this.graph && this.#ending.error) this.graph.nodeFailed(this);
+    else this.close();
+  }
+
+  close(status?: RunStatus): void {
+    this.activity.end(status ? { ...this.#ending, status } : this.#ending);
+  }
+}
+
+function sameMessage(one: unknown, other: unknown): boolean {
+  if (one === other) return true;
+  return isMessage(one) && isMessage(other) && !!one.id && one.id === other.id && one.content === other.content;
+}

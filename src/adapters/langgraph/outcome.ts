@@ -1,0 +1,41 @@
+import { type Command, END, isCommand, isGraphBubbleUp, isParentCommand } from '@langchain/langgraph';
+import { isObject } from '../../events/json.js';
+import type { Ending } from '../../record/activity.js';
+import { isSend } from './json-form.js';
+
+/** What a node or tool asked of its graph. */
+export interface Outcome {
+  updates: unknown[];
+  /** The nodes that it passed control to. */
+  targets: string[];
+}
+
+export function outcomeOf(output: unknown): Outcome {
+  const outcome: Outcome = { updates: [], targets: [] };
+  const list = isObject(output) && Array.isArray(output.output) ? output.output : [];
+  for (const item of list.some(isCommand) ? list : [output]) {
+    const update = isCommand(item) ? item.update : item;
+    if (isCommand(item)) outcome.targets.push(...targetsOf(item));
+    if (update === undefined || update === null) continue;
+    outcome.updates.push(isCommand(item) && Array.isArray(update) ? Object.fromEntries(update) : update);
+  }
+  return outcome;
+}
+
+/** A `Send` within one graph fans work out; aimed at the parent graph, it delegates. */
+function targetsOf({ goto, graph }: Command): string[] {
+  const names = [goto].flat().map((target) => (isSend(target) ? graph && target.node : target));
+  return names.filter((name): name is string => typeof name === 'string' && name !== END);
+}
+
+export function parentCommandOf(error: unknown): Command | undefined {
+  return isObject(error) && isParentCommand(error) ? error.command : undefined;
+}
+
+/** LangGraph also throws to pause and to pass a command up. */
+export function endingOf(error: unknown): Ending {
+  if (!isObject(error)) return { status: 'failed', error };
+  if (parentCommandOf(error)) return {};
+  if (isGraphBubbleUp(error as unknown as Error)) return { status: 'paused' };
+  return error.name === 'Error' && /^Abort(ed)?$/.test(String(error.message)) ? { status: 'cancelled' } : { error };
+}

@@ -1,0 +1,25 @@
+import type { Start } from '../../record/activity.js';
+import { currentActivity } from '../../record/ambient.js';
+import { placeHere } from '../../record/placement.js';
+import type { Source } from '../../record/source.js';
+import type { Frame, Metadata } from './frames.js';
+
+/** What every start callback tells. */
+export interface RunStart {
+  source: Source;
+  parent: Frame | undefined;
+  name: string;
+  metadata: Metadata;
+}
+
+/** Puts a span under its LangChain parent, or under a span that the application has opened inside that. */
+export function startOf({ parent, metadata }: RunStart, isAgent = false): Start {
+  const above = parent?.activity;
+  const ambient = currentActivity();
+  const inner = ambient && above && ambient.run === above.run && ambient.openedAt > above.openedAt;
+  const threadId = metadata?.thread_id;
+  return {
+    placement: placeHere(isAgent, inner ? ambient : (above ?? ambient)),
+    conversationId: typeof threadId === 'string' || typeof threadId === 'number' ? String(threadId) : undefined,
+  };
+}

@@ -1,0 +1,36 @@
+import { isObject, type JsonObject } from '../../events/json.js';
+import { StateHasher } from '../../events/state-hasher.js';
+import type { StateChange } from '../../record/state-change.js';
+import { jsonForm } from './json-form.js';
+
+/** Follows one graph run's state through the views of it that callbacks give, which a schema may narrow. */
+export class StateLog {
+  readonly #hasher = new StateHasher();
+  readonly #writtenKeys = new Set<string>();
+  readonly #writers = new Set<string>();
+  #state: JsonObject = {};
+  #hash: string | undefined;
+
+  wrote(node: string, updates: unknown[]): void {
+    this.#writers.add(node);
+    for (const update of updates) {
+      if (!isObject(update)) continue;
+      for (const key of Object.keys(update)) this.#writtenKeys.add(key);
+    }
+  }
+
+  /** Gives the change since the last view, if there is one. */
+  see(view: unknown): StateChange | undefined {
+    const form = jsonForm(view);
+    // A key that was written and is not shown has a value that only its reducer knows.
+    for (const key of this.#writtenKeys) delete this.#state[key];
+    this.#state = { ...this.#state, ...(isObject(form) ? form : { __root__: form }) };
+    const beforeHash = this.#hash;
+    const afterHash = this.#hasher.hash(this.#state);
+    const tag = [...this.#writers].sort().join(',') || undefined;
+    this.#hash = afterHash;
+    this.#writtenKeys.clear();
+    this.#writers.clear();
+    return beforeHash === undefined || beforeHash === afterHash ? undefined : { beforeHash, afterHash, tag };
+  }
+}

@@ -1,0 +1,47 @@
+import type { ToolMessage } from '@langchain/core/messages';
+import { isCommand } from '@langchain/langgraph';
+import { GenAi } from '../../events/attributes.js';
+import { parseArguments } from '../../record/messages.js';
+import { ToolSpan } from '../../record/tool-span.js';
+import type { Frame } from './frames.js';
+import { isMessage, jsonForm, messageForm } from './json-form.js';
+import { asMessage, messageLikesOf, resultOf } from './messages.js';
+import { endingOf, outcomeOf } from './outcome.js';
+import { type RunStart, startOf } from './start.js';
+
+export function toolFrame(start: RunStart, type: 'function' | 'retriever', input: string, callId?: string): Frame {
+  const { source, parent, name } = start;
+  const { graph, node } = parent ?? {};
+  const activity = new ToolSpan(source, { ...startOf(start), name, type, callId });
+  if (activity.content) activity.setRequest({ input: type === 'retriever' ? { query: input } : parseArguments(input) });
+  if (node) node.ranTool = true;
+  return {
+    kind: 'tool',
+    activity,
+    graph,
+    node,
+    toolName: name,
+    end(output) {
+      let result = output;
+      if (isCommand(output)) {
+        const { updates, targets } = outcomeOf(output);
+        if (callId && targets.length > 0) for (const watcher of graph?.watchers ?? []) watcher.toolHandedOff(callId);
+        // A handoff's update holds the whole history; the tool's own answer is at its end.
+        const answer = asMessage(messageLikesOf(updates[0]).at(-1) ?? '');
+        result = answer?.type === 'tool' ? answer : targets.length > 0 ? { goto: targets } : output;
+      }
+      const message = isMessage(result) ? (result as ToolMessage) : undefined;
+      if (message?.status === 'error') {
+        activity.end({ error: { name: 'ToolError', message: message.content } });
+        return;
+      }
+      if (activity.content && result !== undefined) {
+        // LangChain has turned an object into JSON text by now, and `redact` must see its fields.
+        const value = message ? parseArguments(resultOf(messageForm(message).content)) : jsonForm(result);
+        activity.setContent(GenAi.toolResult, value);
+      }
+      activity.end();
+    },
+    fail: (error) => activity.end(endingOf(error)),
+  };
+}
