@@ -12,8 +12,13 @@ export interface Handoff {
   reason?: string;
 }
 
+interface HandoffStart extends Start, Handoff {
+  /** Keeps the context off the span even with content on, where the framework was told to keep it out of traces. */
+  hashOnly?: boolean;
+}
+
 /** `route` is for an adapter that cannot see the context. */
-export function recordHandoff(origin: Origin, handoff: Start & Handoff, basis: 'context' | 'route' = 'context'): void {
+export function recordHandoff(origin: Origin, handoff: HandoffStart, basis: 'context' | 'route' = 'context'): void {
   const { from, to, context, reason } = handoff;
   const activity = new Activity(
     origin,
@@ -28,7 +33,7 @@ export function recordHandoff(origin: Origin, handoff: Start & Handoff, basis: '
     // The canonical text serves both the hash and the record.
     const canonical = typeof taken.json === 'string' ? undefined : canonicalJson(taken.json);
     hash = sha256(canonical ?? (taken.json as string));
-    const captured = activity.content?.capture('handoff_context', taken, canonical);
+    const captured = handoff.hashOnly ? undefined : activity.content?.capture('handoff_context', taken, canonical);
     activity.setCaptured(Ledger.handoffContext, captured?.text);
     if (captured) privacy = captured.verbatim ? 'cleartext' : 'redacted';
   }
