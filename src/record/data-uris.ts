@@ -12,12 +12,19 @@ export function withoutDataUris(json: Json): Json {
   let copy: JsonObject | undefined;
   for (const key of Object.keys(json)) {
     const field = (json as JsonObject)[key] as Json;
-    const replaced = withoutDataUris(field);
+    const replaced = (key === 'data' && describeBase64(json as JsonObject)) || withoutDataUris(field);
     if (replaced === field) continue;
     copy ??= (Array.isArray(json) ? [...json] : { ...json }) as JsonObject;
     copy[key] = replaced;
   }
   return copy ?? json;
+}
+
+/** Message blocks also carry files as bare base64, beside their media type. */
+function describeBase64({ data, type, mime_type, media_type, mimeType, mediaType }: JsonObject): Json | undefined {
+  const media = mime_type ?? media_type ?? mimeType ?? mediaType;
+  if (typeof data !== 'string' || typeof media !== 'string' || type === 'text') return undefined;
+  return /[^\w+/=\r\n-]/.test(data) ? undefined : describeBinary(media, Buffer.from(data, 'base64'));
 }
 
 function describeUris(text: string): Json {
