@@ -43,6 +43,7 @@ writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n');
 
 await build({ ...common, splitting: false, entryPoints: ['src/cli/main.ts'], outfile: 'dist/cli/main.js' });
 copyFileSync('src/pricing/load-table.cjs', 'dist/cli/load-table.cjs');
+await import('./build-page.mjs');
 
 execFileSync(
   process.execPath,

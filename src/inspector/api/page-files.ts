@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
-import { Refusal, send } from './respond.js';
+import { Refusal } from '../receiver/refusal.js';
+import { send } from './respond.js';
 
 const FILE_TYPES: ReadonlyMap<string, string> = new Map([
   ['/main.js', 'text/javascript'],

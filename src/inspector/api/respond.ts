@@ -11,16 +11,6 @@ export const SAFE_HEADERS = {
   'cache-control': 'no-store',
 };
 
-/** A request that cannot be answered, with the status and the words to say so. */
-export class Refusal extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
 export function send(response: ServerResponse, status: number, type: string, body: string | Buffer): void {
   response.writeHead(status, { ...SAFE_HEADERS, 'content-type': `${type}; charset=utf-8` }).end(body);
 }

@@ -1,0 +1,48 @@
+import type { OtlpSpan } from '../../events/otlp-json.js';
+import { LastRead, readBack } from '../index/read-back.js';
+import type { SpanIndex } from '../index/span-index.js';
+import { entriesOf, entryDetail, listThreads, timeline } from './bus.js';
+import { conversationOf } from './conversation.js';
+import { costs } from './costs.js';
+import { found, pageOf, type Query } from './query.js';
+import { type OpenRun, runDetail, runEvents, spanDetail } from './run-detail.js';
+import { listRuns } from './run-list.js';
+import type { BusEntry } from './shapes.js';
+
+const TURNS_A_PAGE = 200;
+
+/** The JSON API, by path. */
+export function createRoutes(index: SpanIndex): ReadonlyMap<string, (query: Query) => unknown> {
+  const lastRun = new LastRead<OpenRun>();
+  const lastThread = new LastRead<BusEntry[]>();
+
+  function openRun({ traceId = '', spanId }: Query): Promise<OpenRun> {
+    const run = found(index.run(traceId.toLowerCase(), spanId?.toLowerCase()), 'run');
+    return lastRun.get(run, async () => ({
+      run,
+      spans: await readBack(run.members.map(({ id, line }) => ({ traceId: run.traceId, id, line }))),
+    }));
+  }
+
+  async function openSpan({ traceId = '', spanId = '' }: Query): Promise<OtlpSpan> {
+    const { id, line } = found(index.outline(traceId, spanId), 'span');
+    return (await readBack([{ traceId, id, line }]))[0] as OtlpSpan;
+  }
+
+  function openThread(query: Query): Promise<BusEntry[]> {
+    const { places } = found(index.threads.get(query), 'thread');
+    return lastThread.get(places.at(-1), async () => entriesOf(await readBack([...places])));
+  }
+
+  return new Map<string, (query: Query) => unknown>([
+    ['/api/runs', (query) => listRuns(index, query)],
+    ['/api/run', async (query) => runDetail(await openRun(query))],
+    ['/api/run/events', async (query) => runEvents(await openRun(query), query)],
+    ['/api/run/conversation', async (query) => pageOf(conversationOf(await openRun(query)), query, TURNS_A_PAGE)],
+    ['/api/span', async (query) => spanDetail(await openSpan(query))],
+    ['/api/threads', (query) => listThreads(index.threads, query)],
+    ['/api/thread', async (query) => timeline(await openThread(query), query)],
+    ['/api/thread/entry', async (query) => entryDetail(await openThread(query), query)],
+    ['/api/costs', (query) => costs(index, query)],
+  ]);
+}

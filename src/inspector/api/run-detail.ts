@@ -1,0 +1,80 @@
+import { CONTENT_FIELDS } from '../../events/attributes.js';
+import { decodeSpan } from '../../events/decode.js';
+import type { OtlpSpan } from '../../events/otlp-json.js';
+import type { Outline } from '../index/outline.js';
+import { eventsOf, timeOf } from '../index/outline.js';
+import type { Run } from '../index/run.js';
+import { threadKeyOf } from '../index/threads.js';
+import { agentGraph } from './agent-graph.js';
+import { pageOf, type Query } from './query.js';
+import type { EventList, RunDetail, SpanDetail, SpanRow } from './shapes.js';
+
+const EVENTS_A_PAGE = 200;
+
+/** A run with its spans read back, in the order of its members. */
+export interface OpenRun {
+  run: Run;
+  spans: OtlpSpan[];
+}
+
+export function runDetail({ run, spans }: OpenRun): RunDetail {
+  const reasons = new Map(
+    spans
+      .filter((_, index) => run.members[index]?.spend?.invalidSpans)
+      .map((span) => [span.spanId, decodeSpan(span, { trustCustomEvents: true }).invalid]),
+  );
+  const tree = depthFirst(run);
+  return {
+    run: run.summary(),
+    spans: tree.map(({ outline: { id, labels, kind, start, duration }, depth }): SpanRow => {
+      const { name, status } = labels;
+      return { spanId: id, name, kind, depth, start, duration, status, invalid: reasons.get(id) };
+    }),
+    graph: agentGraph(tree, spans),
+    hasContent: spans.some(({ attributes }) => Object.keys(attributes).some((key) => CONTENT_FIELDS.has(key))),
+    thread: spans.map(threadKeyOf).find(Boolean),
+  };
+}
+
+export interface Branch {
+  outline: Outline;
+  depth: number;
+}
+
+/** Members come with their parents first and their siblings by start time. A span without its parent is at the top. */
+function depthFirst({ members, head }: Run): Branch[] {
+  const ids = new Set(members.map(({ id }) => id));
+  const children = new Map<string | undefined, Outline[]>();
+  for (const member of members.toReversed()) {
+    if (!children.get(member.parentId)?.push(member)) children.set(member.parentId, [member]);
+  }
+  const tree = new Map<Outline, Branch>();
+  const tops = members.filter(({ parentId }) => !ids.has(parentId as string));
+  // The members come last for the sake of parent links that form a ring.
+  for (const top of [...tops.filter((each) => each === head), ...tops, ...members]) {
+    const stack = [{ outline: top, depth: 0 }];
+    for (let branch = stack.pop(); branch; branch = stack.pop()) {
+      if (tree.has(branch.outline)) continue;
+      tree.set(branch.outline, branch);
+      for (const outline of children.get(branch.outline.id) ?? []) stack.push({ outline, depth: branch.depth + 1 });
+    }
+  }
+  return [...tree.values()];
+}
+
+export function eventsInOrder(spans: OtlpSpan[], wants?: (type: string) => boolean) {
+  return spans.flatMap((span) => eventsOf(span, wants)).sort((a, b) => timeOf(a) - timeOf(b));
+}
+
+export function runEvents({ spans }: OpenRun, query: Query): EventList {
+  const events = eventsInOrder(spans);
+  const types = new Map<string, number>();
+  for (const { event_type } of events) types.set(event_type, (types.get(event_type) ?? 0) + 1);
+  const matching = events.filter(({ event_type }) => !query.type || event_type === query.type);
+  return { ...pageOf(matching, query, EVENTS_A_PAGE), types: [...types].sort() };
+}
+
+export function spanDetail(span: OtlpSpan): SpanDetail {
+  const { attributes, resource, status } = span;
+  return { events: eventsOf(span), attributes, resource, error: status.message || undefined };
+}

@@ -1,0 +1,111 @@
+import { GenAi, Ledger } from '../../events/attributes.js';
+import { decodeSpan } from '../../events/decode.js';
+import type { AgentEvent, EventOf } from '../../events/event.js';
+import type { OtlpSpan } from '../../events/otlp-json.js';
+import { runStatusOf } from '../../events/readers.js';
+import type { Payload } from '../../events/schemas.js';
+import { durationNanos, kindOf, type SpanRecord } from '../../events/span-record.js';
+import type { StoredLine } from '../files/stored-line.js';
+import type { SpendRow } from '../spend.js';
+
+const PREVIEW_LENGTH = 200;
+const MAX_SHARED_NAMES = 10_000;
+const SUMMARISED = new Set(['agent.input', 'policy.violation', 'evaluation.result']);
+// These give none of the summarised events, and the ledger has validated them already.
+const PLAIN_KINDS = new Set([undefined, 'model', 'tool', 'step', 'state', 'handoff', 'guardrail']);
+
+/** All that stays in memory of a span. The rest is read from `line` when someone looks. */
+export interface Outline {
+  readonly id: string;
+  readonly parentId: string | undefined;
+  readonly line: StoredLine;
+  readonly kind: string | undefined;
+  readonly start: number;
+  readonly duration: number;
+  readonly labels: Labels;
+  readonly conversation: string | undefined;
+  readonly spend: SpendRow | undefined;
+  readonly findings: Findings | undefined;
+}
+
+/** What many spans have in common, and so share. */
+export interface Labels {
+  readonly name: string;
+  readonly status: string;
+  readonly org?: string;
+  readonly agent?: string;
+  readonly framework?: string;
+  /** Our recorder marks its runs, so its other agents are known to be inside one. */
+  readonly recorded: boolean;
+  readonly workflow: boolean;
+}
+
+interface Findings {
+  preview?: string;
+  violation?: boolean;
+  evaluation?: Pick<Payload<'evaluation.result'>['evaluation'], 'name' | 'node_key' | 'score'>;
+}
+
+export const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined);
+export const startOf = ({ startTime }: SpanRecord): number => startTime[0] * 1e3 + startTime[1] / 1e6;
+export const durationOf = (span: SpanRecord): number => Math.max(0, durationNanos(span) / 1e6);
+export const timeOf = (event: EventOf<string, unknown>): number => Number(event.timestamp_ns) / 1e6;
+
+/** The inspector cannot have the application's schemas, so it shows the custom events that the processor accepted. */
+export function eventsOf(span: SpanRecord, wants?: (type: string) => boolean): AgentEvent[] {
+  return decodeSpan(span, { trustCustomEvents: true, wants }).events as AgentEvent[];
+}
+
+export class Outliner {
+  readonly #labels = new Map<string, Labels>();
+
+  outline(span: OtlpSpan, line: StoredLine, spend: SpendRow | undefined): Outline {
+    const kind = textOf(kindOf(span.attributes));
+    return {
+      id: span.spanId,
+      parentId: span.parentSpanId,
+      line,
+      kind,
+      start: startOf(span),
+      duration: durationOf(span),
+      labels: this.#labelsOf(span),
+      conversation: textOf(span.attributes[GenAi.conversationId]),
+      spend,
+      findings: PLAIN_KINDS.has(kind) ? undefined : findingsOf(span),
+    };
+  }
+
+  #labelsOf(span: OtlpSpan): Labels {
+    const { attributes } = span;
+    const labels = {
+      name: span.name,
+      status: textOf(runStatusOf(span)) ?? 'incomplete',
+      org: textOf(attributes[Ledger.orgId]),
+      agent: textOf(attributes[GenAi.agentName]),
+      framework: textOf(attributes[Ledger.framework]),
+      recorded: attributes[Ledger.runStatus] !== undefined,
+      workflow: attributes[Ledger.subtype] === 'trace',
+    };
+    const key = JSON.stringify(Object.values(labels));
+    const known = this.#labels.get(key);
+    if (known) return known;
+    if (this.#labels.size >= MAX_SHARED_NAMES) this.#labels.clear();
+    this.#labels.set(key, labels);
+    return labels;
+  }
+}
+
+function findingsOf(span: OtlpSpan): Findings | undefined {
+  for (const { event_type: type, payload } of eventsOf(span, (type) => SUMMARISED.has(type))) {
+    if (type === 'policy.violation') return { violation: true };
+    if (type === 'evaluation.result') {
+      const { name, node_key, score, success } = payload.evaluation;
+      return { evaluation: { name, node_key, score: success ? score : undefined } };
+    }
+    if (type === 'agent.input' && payload.content.message) {
+      // A slice would keep the whole prompt alive; bytes make a copy.
+      return { preview: Buffer.from(payload.content.message.slice(0, PREVIEW_LENGTH)).toString() };
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,69 @@
+import { useLayoutEffect, useState } from 'preact/hooks';
+import { createStore } from './store.js';
+
+const connected = createStore(true);
+const revision = createStore(0);
+let source: EventSource | undefined;
+
+/** A browser allows six connections to a host, so a hidden tab gives its one back. */
+function follow() {
+  source?.close();
+  if (document.hidden) return;
+  source = new EventSource('/api/live');
+  source.onmessage = () => revision.set(revision.get() + 1);
+  source.onerror = () => connected.set(false);
+  source.onopen = () => {
+    connected.set(true);
+    revision.set(revision.get() + 1);
+  };
+}
+
+document.addEventListener('visibilitychange', follow);
+follow();
+
+export const useConnected = connected.use;
+
+export interface Answer<Data> {
+  data?: Data;
+  error?: string;
+}
+
+async function ask<Data>(url: string, signal: AbortSignal): Promise<Answer<Data> | undefined> {
+  try {
+    const response = await fetch(url, { signal });
+    const body = await response.json();
+    return response.ok ? { data: body } : { error: body.message };
+  } catch {
+    // The header already says that the server is away, and its return brings a new revision.
+    return undefined;
+  }
+}
+
+/** The API's answer, asked for again when spans arrive. The last answer stays up until the next is there. */
+export function useApi<Data>(url: string): Answer<Data> {
+  const [answer, setAnswer] = useState<Answer<Data>>({});
+  useLayoutEffect(() => {
+    const controller = new AbortController();
+    let busy = false;
+    async function refresh() {
+      if (busy) return;
+      busy = true;
+      for (let seen = -1; seen !== revision.get() && !controller.signal.aborted; ) {
+        seen = revision.get();
+        const started = performance.now();
+        const next = await ask<Data>(url, controller.signal);
+        if (next && !controller.signal.aborted) setAnswer(next);
+        // Resting in proportion leaves most of the server's time to receiving spans.
+        await new Promise((resolve) => setTimeout(resolve, Math.min(4 * (performance.now() - started), 3000)));
+      }
+      busy = false;
+    }
+    refresh();
+    const unsubscribe = revision.subscribe(refresh);
+    return () => {
+      controller.abort();
+      unsubscribe();
+    };
+  }, [url]);
+  return answer;
+}

@@ -1,0 +1,33 @@
+import type { ComponentChildren } from 'preact';
+import type { Answer } from '../live.js';
+
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }) {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function Notice({ tone = 'info', children }: { tone?: 'info' | 'warn'; children: ComponentChildren }) {
+  return (
+    <p role="note" class={`notice ${tone}`}>
+      {children}
+    </p>
+  );
+}
+
+export function ContentOff({ missing }: { missing: string }) {
+  return (
+    <Notice>
+      <strong>Content is off.</strong> {missing} were not recorded. To record them, use{' '}
+      <code>{'new AgentEventProcessor({ captureContent: true })'}</code>.
+    </Notice>
+  );
+}
+
+/** Stands in for an answer that has not come, or is a refusal. */
+export function Pending({ answer }: { answer: Answer<unknown> }) {
+  return answer.error ? <Empty title={answer.error} /> : <p class="loading">Loading…</p>;
+}
