@@ -1,0 +1,77 @@
+import * as agents from '@openai/agents';
+import OpenAI from 'openai';
+import { z } from 'zod';
+import { replay, scenario } from '../text.mjs';
+
+const idle = async () => {};
+
+/** Each contender installs itself. The SDK's own upload is removed first. */
+export const contenders = {
+  untraced: () => agents.setTracingDisabled(true),
+  floor: () =>
+    agents.setTraceProcessors([
+      { onTraceStart: idle, onTraceEnd: idle, onSpanStart: idle, onSpanEnd: idle, shutdown: idle, forceFlush: idle },
+    ]),
+  spanledger: async () => (await import('spanledger/openai-agents')).instrumentOpenAIAgents(),
+  OpenInference: async () => {
+    const { OpenAIAgentsInstrumentation } = await import('@arizeai/openinference-instrumentation-openai-agents');
+    new OpenAIAgentsInstrumentation().manuallyInstrument(agents);
+  },
+};
+
+export async function prepare(size, contender) {
+  agents.setTraceProcessors([]);
+  await contenders[contender]();
+  const { messages, results, answer } = scenario(size);
+  const reply = (item) => ({
+    object: 'response',
+    model: 'gpt-4o-2024-08-06',
+    status: 'completed',
+    output: [item],
+    usage: { input_tokens: 100, output_tokens: 10, total_tokens: 110 },
+  });
+  const fetch = replay([
+    ...results.map((_, index) =>
+      reply({
+        type: 'function_call',
+        id: `fc_${index}`,
+        call_id: `call_${index}`,
+        name: 'lookup',
+        arguments: JSON.stringify({ index }),
+        status: 'completed',
+      }),
+    ),
+    reply({
+      type: 'message',
+      id: 'msg',
+      role: 'assistant',
+      status: 'completed',
+      content: [{ type: 'output_text', text: answer, annotations: [] }],
+    }),
+  ]);
+  const agent = new agents.Agent({
+    name: 'support',
+    instructions: 'Answer questions about orders with the lookup tool.',
+    model: new agents.OpenAIResponsesModel(
+      new OpenAI({ apiKey: 'dummy', baseURL: 'http://127.0.0.1/v1', fetch }),
+      'gpt-4o',
+    ),
+    tools: [
+      agents.tool({
+        name: 'lookup',
+        description: 'Finds an order.',
+        parameters: z.object({ index: z.number() }),
+        execute: ({ index }) => results[index],
+      }),
+    ],
+  });
+  const input = messages.map(({ role, content }) =>
+    role === 'user' ? agents.user(content) : agents.assistant(content),
+  );
+  const runner = new agents.Runner();
+  return {
+    calls: 2 * results.length + 1,
+    answer,
+    run: async () => (await runner.run(agent, input, { maxTurns: 20 })).finalOutput,
+  };
+}
