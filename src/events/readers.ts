@@ -265,6 +265,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map<EventType, Reader>([
       }),
       metadata: ({ attributes }) => ({
         tag: attributes[Ledger.stateTag],
+        scope: attributes[Ledger.stateScope],
         patch: contentOf(attributes, Ledger.statePatch),
       }),
     },

@@ -2,9 +2,9 @@ import { types } from 'node:util';
 import type { Json, JsonObject } from './json.js';
 import { sha256 } from './sha256.js';
 
-const MAX_DEPTH = 500;
+export const MAX_DEPTH = 500;
 // Shared references can make a small object exponentially large as JSON.
-const MAX_VALUES = 2_000_000;
+export const MAX_VALUES = 2_000_000;
 
 export interface Snapshot {
   json: Json;

@@ -59,6 +59,21 @@ export class ContentCapture {
     const unchanged = safe === json && sameJson(allowed, safe);
     const text = unchanged && serialised !== undefined ? serialised : JSON.stringify(allowed);
     if (fits(text, this.maxBytes)) return { text, verbatim: whole && unchanged };
+    return this.#shortened(field, allowed);
+  }
+
+  /** The first half of `capture`: what may be recorded of a value, at any size. Undefined if it is withheld. */
+  allow(field: string, json: Json): Json | undefined {
+    return this.#redacted(field, withoutDataUris(json));
+  }
+
+  /** The second half, for a value made only of what `allow` returned. */
+  fit(field: string, allowed: Json): Captured {
+    const text = JSON.stringify(allowed);
+    return fits(text, this.maxBytes) ? { text, verbatim: true } : this.#shortened(field, allowed);
+  }
+
+  #shortened(field: string, allowed: Json): Captured {
     this.#settings.report('content_shortened', `A value of ${field} was shortened to ${this.maxBytes} bytes`);
     return { text: shorten(allowed, this.maxBytes), verbatim: false };
   }
