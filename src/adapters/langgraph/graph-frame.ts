@@ -44,6 +44,7 @@ export class GraphFrame implements Frame {
   output: unknown;
   lastReply: BaseMessage | undefined;
   configured = false;
+  readonly running = new Set<NodeFrame>();
   // Undefined for the functional API, which has no state.
   #state: StateLog | undefined = new StateLog();
   #step: unknown;
@@ -147,6 +148,8 @@ export class GraphFrame implements Frame {
   #close(ending: Ending, state?: unknown): void {
     this.status = ending.status ?? (ending.error ? 'failed' : 'succeeded');
     if (ending.status === 'cancelled') for (const node of this.#failed.splice(0)) node.close('cancelled');
+    // The graph will not wait for these, and drops what they return.
+    for (const node of this.running) node.close('cancelled');
     this.#settle(state);
     this.activity.end(ending);
   }

@@ -76,7 +76,8 @@ function usageOf(reply: AIMessage | undefined, llmOutput: LLMResult['llmOutput']
   if (usage?.input_tokens || usage?.output_tokens) {
     return {
       inputTokens: usage.input_tokens,
-      outputTokens: usage.output_tokens,
+      // ChatOpenAI leaves out a count of zero.
+      outputTokens: usage.output_tokens ?? (usage.total_tokens === usage.input_tokens ? 0 : undefined),
       cachedTokens: usage.input_token_details?.cache_read,
       cacheWriteTokens: usage.input_token_details?.cache_creation,
       reasoningTokens: usage.output_token_details?.reasoning,

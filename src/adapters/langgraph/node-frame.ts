@@ -39,6 +39,7 @@ export class NodeFrame implements Frame {
     this.activity = parent
       ? new StepSpan(parent.activity, { name })
       : new StepSpan(start.source, { ...startOf(start), name });
+    this.graph?.running.add(this);
     this.activity.onInterrupt = () => this.#ending.endMillis && this.close();
   }
 
@@ -57,7 +58,7 @@ export class NodeFrame implements Frame {
   }
 
   end(output: unknown): void {
-    this.#ending = { endMillis: nowMillis() };
+    this.#finish({});
     const outcome = outcomeOf(output);
     if (this.activity.content) {
       const updates = outcome.updates.map((update) =>
@@ -76,13 +77,18 @@ export class NodeFrame implements Frame {
       this.end(command);
       return;
     }
-    this.#ending = { ...endingOf(error), endMillis: nowMillis() };
+    this.#finish(endingOf(error));
     if (this.graph && this.#ending.error) this.graph.nodeFailed(this);
     else this.close();
   }
 
   close(status?: RunStatus): void {
     this.activity.end(status ? { ...this.#ending, status } : this.#ending);
+  }
+
+  #finish(ending: Ending): void {
+    this.#ending = { ...ending, endMillis: nowMillis() };
+    this.graph?.running.delete(this);
   }
 }
 

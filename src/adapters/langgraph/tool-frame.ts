@@ -36,12 +36,16 @@ export function toolFrame(start: RunStart, type: 'function' | 'retriever', input
         return;
       }
       if (activity.content && result !== undefined) {
-        // LangChain has turned an object into JSON text by now, and `redact` must see its fields.
-        const value = message ? parseArguments(resultOf(messageForm(message).content)) : jsonForm(result);
-        activity.setContent(GenAi.toolResult, value);
+        activity.setContent(GenAi.toolResult, message ? valueOfResult(message) : jsonForm(result));
       }
       activity.end();
     },
     fail: (error) => activity.end(endingOf(error)),
   };
+}
+
+/** LangChain has turned an object into JSON text by now, and `redact` must see its fields. */
+function valueOfResult(message: ToolMessage): unknown {
+  const { content } = messageForm(message);
+  return typeof content === 'string' && /^[[{]/.test(content) ? parseArguments(content) : resultOf(content);
 }
