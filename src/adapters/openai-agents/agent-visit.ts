@@ -16,6 +16,10 @@ export interface AgentHints {
   model?: string;
   instructions?: string;
   handoffDescription?: string;
+  /** The names of the guardrails on the agent's tools. */
+  toolGuardrails: string[];
+  /** `traceIncludeSensitiveData` is off, so no content may be recorded. */
+  withheld: boolean;
   input?: Item[];
   /** Set only if the agent gave the run's final output. */
   output?: string;
@@ -129,7 +133,7 @@ export class AgentVisit {
     const handedOff = this.invocation.handoff?.from === this;
     this.status = error ? undefined : handedOff || handled ? 'succeeded' : this.#outcome();
     let output: unknown;
-    if (this.status === 'succeeded') {
+    if (this.status === 'succeeded' && !this.hints?.withheld) {
       const byTool = handedOff ? undefined : this.#toolOutput;
       output = this.hints?.output ?? (handled ? undefined : (byTool ?? this.lastText));
     }
@@ -160,8 +164,9 @@ export class AgentVisit {
     if (this.input) return;
     this.input = history;
     const { invocation, activity } = this;
-    if (invocation.handoff?.from !== this) invocation.recordHandoff(history);
-    if (!activity.content) return;
+    const withheld = this.hints?.withheld;
+    if (invocation.handoff?.from !== this) invocation.recordHandoff(history, withheld);
+    if (!activity.content || withheld) return;
     activity.setMessages(GenAi.inputMessages, messages ?? itemMessages(history));
     if (invocation.outermost)
       invocation.workflow.offerInput((run) => run.setContent(Ledger.input, lastUserText(history)));
@@ -171,13 +176,14 @@ export class AgentVisit {
     if (this.#configured) return;
     this.#configured = true;
     const { hints, activity } = this;
+    const content = activity.content && !hints?.withheld;
     activity.configure({
       attributes: {
         model: model ?? hints?.model,
         tools: this.#data.tools,
         handoffs: this.#data.handoffs,
-        instructions: activity.content && (instructions ?? hints?.instructions),
-        handoff_description: activity.content && (hints?.handoffDescription || undefined),
+        instructions: content ? (instructions ?? hints?.instructions) : undefined,
+        handoff_description: (content && hints?.handoffDescription) || undefined,
       },
     });
   }

@@ -21,6 +21,7 @@ interface PendingHandoff {
 /** One call of `run`: the agents that it passes through, and the handoffs between them. */
 export class Invocation {
   readonly workflow: Workflow;
+  readonly around: Scope;
   readonly parent: Activity;
   /** Set where the application has put a span of its own between the parent and this run. */
   readonly placement: Placement | undefined;
@@ -36,6 +37,7 @@ export class Invocation {
 
   constructor(around: Scope) {
     this.workflow = around.workflow;
+    this.around = around;
     this.parent = around.activity;
     this.tool = around.tool;
     this.outermost = !around.invocation;
@@ -47,12 +49,12 @@ export class Invocation {
   }
 
   /** Without a context, the handoff is hashed by its route. */
-  recordHandoff(context?: unknown): void {
+  recordHandoff(context?: unknown, hashOnly?: boolean): void {
     if (!this.handoff) return;
     const { from, to, reason, startMillis } = this.handoff;
     this.handoff = undefined;
     const basis = context === undefined ? 'route' : 'context';
-    recordHandoff(from.activity, { from: from.name, to, reason, context, startMillis }, basis);
+    recordHandoff(from.activity, { from: from.name, to, reason, context, hashOnly, startMillis }, basis);
   }
 
   end(error?: Failure, usage?: TaskUsageData): void {

@@ -83,6 +83,11 @@ export class Translator implements TracingProcessor {
     return DONE;
   }
 
+  /** Records what has ended of a watched run, though its callbacks may still be held up behind another processor. */
+  catchUp({ invocations: [outermost] }: Watch): void {
+    if (outermost) this.#finishChildren(outermost.around);
+  }
+
   currentScope(): Scope | undefined {
     const span = getCurrentSpan();
     const scope = span && (this.#byData.get(span.spanData) ?? this.#openById.get(span.parentId ?? ''));

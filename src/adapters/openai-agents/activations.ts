@@ -1,0 +1,74 @@
+import { getHandoff, type ModelResponse } from '@openai/agents';
+import { isObject, parseOrKeep } from '../../events/json.js';
+import type { Activity } from '../../record/activity.js';
+import type { Invocation } from './invocation.js';
+import { type Item, lastUserText, replyText } from './items.js';
+import type { AnyAgent } from './runner-hooks.js';
+
+/** One stretch of an agent's work: what set it off, and its last message. */
+export interface Activation {
+  name: string;
+  input: string;
+  output: string;
+  activity?: Activity;
+}
+
+export interface RunRecord {
+  root: AnyAgent;
+  userInput: string;
+  responses: readonly ModelResponse[];
+  /** How many of the responses came before a resume. */
+  earlier: number;
+  /** Undefined if the run paused. */
+  finalOutput: string | undefined;
+}
+
+/** The activations that ended in this run. They are read from the model's replies, which no `inputFilter` edits. */
+export function activationsOf({ root, userInput, responses, earlier, finalOutput }: RunRecord): Activation[] {
+  const ended: Activation[] = [];
+  let agent = root;
+  let current: Activation = { name: root.name, input: userInput, output: '' };
+  for (const [index, response] of responses.entries()) {
+    const reply = response.output as Item[];
+    current.output = replyText(reply) || current.output;
+    // A pause holds back a handoff asked for in the same reply.
+    const next = finalOutput === undefined && index === responses.length - 1 ? undefined : handoffTarget(agent, reply);
+    if (!next) continue;
+    if (index >= earlier - 1) ended.push(current);
+    agent = next;
+    current = { name: next.name, input: current.output || userInput, output: '' };
+  }
+  if (finalOutput !== undefined) ended.push({ ...current, output: finalOutput });
+  return ended;
+}
+
+function handoffTarget(agent: AnyAgent, reply: readonly Item[]): AnyAgent | undefined {
+  const called = reply.filter((item) => item.type === 'function_call');
+  if (called.length === 0) return undefined;
+  const handoffs = agent.handoffs.map(getHandoff);
+  return called.flatMap(({ name }) => handoffs.filter(({ toolName }) => toolName === name))[0]?.agent;
+}
+
+/** An agent used as a tool is absent from the run's result, so its activations are read from its spans. */
+export function toolActivations({ tool, visits }: Invocation): Activation[] {
+  if (!tool) return [];
+  const given = parseOrKeep(tool.data?.input ?? '');
+  const argument = isObject(given) && typeof given.input === 'string' ? given.input : (tool.data?.input ?? '');
+  const toolInput = lastUserText(visits[0]?.input ?? []) || argument;
+  return visits.flatMap(({ name, status, lastText, activity }, index) => {
+    if (status !== 'succeeded') return [];
+    const output = lastText ?? (index === visits.length - 1 ? tool.data?.output : undefined) ?? '';
+    return { name, input: visits[index - 1]?.lastText ?? toolInput, output, activity };
+  });
+}
+
+/** Undefined if an agent is used as a tool, since the SDK does not say which agent is behind one. */
+export function agentNames(root: AnyAgent): string[] | undefined {
+  const agents = new Set([root]);
+  for (const agent of agents) {
+    // Only an agent's tool has stream events to subscribe to.
+    if (agent.tools.some((tool) => 'on' in tool)) return undefined;
+    for (const target of agent.handoffs) agents.add(getHandoff(target).agent);
+  }
+  return [...new Set([...agents].map(({ name }) => name))];
+}

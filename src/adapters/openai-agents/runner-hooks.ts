@@ -1,0 +1,52 @@
+import { type Agent, getCurrentSpan, getDefaultModel, type Runner, type SpanData } from '@openai/agents';
+import { shared } from '../../events/shared.js';
+import { guarded } from '../../record/policy.js';
+import type { AgentHints } from './agent-visit.js';
+import { sharedTranslator } from './install.js';
+import type { Item } from './items.js';
+
+// biome-ignore lint/suspicious/noExplicitAny: the SDK's own spelling of an agent with any context and output
+export type AnyAgent = Agent<any, any>;
+
+const heard = shared('openai-agents.runners', () => new WeakSet<Runner>());
+
+/**
+ * Listens to a `Runner`'s lifecycle events. They show what spans leave out when `traceIncludeSensitiveData` is off or
+ * the model is a custom one: the model's name, what was handed over, and whether the run paused.
+ */
+export function traceRunner<R extends Runner>(runner: R): R {
+  if (heard.has(runner)) return runner;
+  const note = (agent: AnyAgent, news?: Partial<AgentHints>): void =>
+    guarded('An agent', () => {
+      const { hints } = sharedTranslator();
+      const data = currentAgentData();
+      if (data) hints.set(data, Object.assign(hints.get(data) ?? describe(agent, runner), news));
+    });
+  runner.on('agent_start', (_context, agent, input) => note(agent, { input: input as Item[] | undefined }));
+  // A resumed agent does not start again.
+  runner.on('agent_tool_start', (_context, agent) => note(agent));
+  runner.on('agent_end', (_context, agent, output) => note(agent, { output }));
+  heard.add(runner);
+  return runner;
+}
+
+function currentAgentData(): SpanData | undefined {
+  let span = getCurrentSpan() ?? undefined;
+  while (span && span.spanData.type !== 'agent') span = span.previousSpan;
+  return span?.spanData;
+}
+
+function describe({ model, instructions, handoffDescription, tools }: AnyAgent, { config }: Runner): AgentHints {
+  const chosen = model || config.model || getDefaultModel();
+  return {
+    model: typeof chosen === 'string' ? chosen : undefined,
+    instructions: typeof instructions === 'string' ? instructions : undefined,
+    handoffDescription,
+    toolGuardrails: tools
+      .flatMap((tool) =>
+        tool.type === 'function' ? [tool.inputGuardrails ?? [], tool.outputGuardrails ?? []].flat() : [],
+      )
+      .map(({ name }) => name),
+    withheld: !config.traceIncludeSensitiveData,
+  };
+}

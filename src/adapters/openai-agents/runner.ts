@@ -1,0 +1,96 @@
+import { type AgentInputItem, type NonStreamRunOptions, Runner, RunResult, type RunState } from '@openai/agents';
+import { type EvalRequest, evalRequest, type GraphRunner, type RunnerContext } from '../../evals/runner.js';
+import { isObject } from '../../events/json.js';
+import { guarded } from '../../record/policy.js';
+import { activationsOf, agentNames, toolActivations } from './activations.js';
+import { listeningTranslator, sourceFor } from './install.js';
+import { type Item, lastUserText } from './items.js';
+import { type AnyAgent, traceRunner } from './runner-hooks.js';
+import { recordRejection, type ToolGuardrailResult } from './tool-guardrails.js';
+import type { Watch } from './translator.js';
+
+// biome-ignore lint/suspicious/noExplicitAny: a run's context is the application's own
+type Context = any;
+type State<A extends AnyAgent> = RunState<Context, A>;
+type Input<A extends AnyAgent> = string | AgentInputItem[] | State<A>;
+
+// An input filter can remove the user's words from a state.
+const userInputs = new WeakMap<object, string>();
+
+/** Runs an agent for `ManagedAgentGraph`, traced whether or not `instrumentOpenAIAgents` was called. */
+export function openAIAgentsRunner<A extends AnyAgent>(
+  agent: A,
+  runner: Runner = new Runner(),
+): GraphRunner<Input<A>, NonStreamRunOptions<Context, A>, RunResult<Context, A>> {
+  if (!Array.isArray(agent?.handoffs)) throw new TypeError('openAIAgentsRunner needs an Agent from @openai/agents');
+  if (typeof runner?.run !== 'function') throw new TypeError('The second argument must be a Runner');
+  traceRunner(runner);
+  return {
+    nodeKeys: () => agentNames(agent),
+    async run(input, options, context: RunnerContext = {}) {
+      if (options?.stream) throw new TypeError('openAIAgentsRunner returns whole results and cannot stream');
+      const translator = listeningTranslator();
+      const source = (!context.tracerProvider && translator.source) || sourceFor(context);
+      const watch: Watch = { source, invocations: [] };
+      const before = typeof input === 'string' || Array.isArray(input) ? undefined : new RunResult(input);
+      const earlier = before?.rawResponses.length ?? 0;
+      const earlierChecks = new Set(before && toolChecks(before));
+      const userInput = userInputOf(input);
+      let state: State<A> | undefined;
+      let raw: RunResult<Context, A>;
+      try {
+        raw = await translator.watches.run(watch, () => runner.run(agent, input, options));
+        state = raw.state;
+      } catch (error) {
+        if (isObject(error)) state = error.state as State<A> | undefined;
+        throw error;
+      } finally {
+        guarded('A run', () => {
+          translator.catchUp(watch);
+          if (!state) return;
+          userInputs.set(state, userInput);
+          const checks = toolChecks(new RunResult(state)).filter((check) => !earlierChecks.has(check));
+          for (const check of checks) recordCheck(check, watch);
+        });
+      }
+
+      const finalOutput = raw.interruptions.length > 0 ? undefined : asText(raw.finalOutput);
+      const [outermost, ...nested] = watch.invocations;
+      const activations = activationsOf({ root: agent, userInput, responses: raw.rawResponses, earlier, finalOutput });
+      for (const [index, activation] of activations.entries()) {
+        const visit = outermost?.visits[index];
+        if (visit?.name === activation.name) activation.activity = visit.activity;
+      }
+      const evalRequests: EvalRequest[] = [...activations, ...nested.flatMap(toolActivations)]
+        .filter(({ name }) => context.isJudged?.(name) ?? true)
+        .map(({ name, input, output, activity }) => evalRequest(activity, { nodeKey: name, input, output }));
+      return {
+        output: finalOutput ?? '',
+        status: finalOutput === undefined ? 'paused' : 'succeeded',
+        raw,
+        evalRequests,
+      };
+    },
+  };
+}
+
+function userInputOf(input: Input<AnyAgent>): string {
+  if (typeof input === 'string') return input;
+  return userInputs.get(input) ?? lastUserText((Array.isArray(input) ? input : input.history) as Item[]);
+}
+
+function asText(output: unknown): string {
+  if (typeof output === 'string') return output;
+  return JSON.stringify(output, (_key, value) => (typeof value === 'bigint' ? String(value) : value)) ?? '';
+}
+
+function toolChecks(result: RunResult<Context, AnyAgent>): ToolGuardrailResult[] {
+  return [...result.toolInputGuardrailResults, ...result.toolOutputGuardrailResults];
+}
+
+/** A result does not say which call was checked, so the check goes under the agent whose tool has that guardrail. */
+function recordCheck(check: ToolGuardrailResult, { invocations }: Watch): void {
+  const visits = invocations[0]?.visits ?? [];
+  const owner = visits.findLast(({ hints }) => hints?.toolGuardrails.includes(check.guardrail.name)) ?? visits.at(-1);
+  if (owner) recordRejection(owner.activity, check);
+}
