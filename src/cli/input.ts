@@ -51,7 +51,7 @@ export class Input {
     }
     this.#terminal.endProgress();
     if (this.#errors === 0) return;
-    const shown = this.#errors > MAX_MESSAGES ? `, the first ${MAX_MESSAGES} of them shown` : '';
+    const shown = this.#errors > MAX_MESSAGES ? ', not all of them shown' : '';
     this.#terminal.tell('error', `The result leaves out what could not be read (${this.#errors} fault(s)${shown})`);
   }
 
@@ -66,8 +66,8 @@ export class Input {
     return files;
   }
 
-  #report({ message, torn }: FileProblem): void {
+  #report({ message, torn, fatal }: FileProblem): void {
     if (torn) this.#terminal.tell('warning', `${message}, and was skipped`);
-    else if (++this.#errors <= MAX_MESSAGES) this.#terminal.tell('error', message);
+    else if (++this.#errors <= MAX_MESSAGES || fatal) this.#terminal.tell('error', message);
   }
 }

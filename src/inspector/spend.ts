@@ -7,19 +7,16 @@ import { kindOf, type SpanRecord } from '../events/span-record.js';
 export const DIMENSIONS = ['org', 'agent', 'model', 'day'] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
 
-const COUNTS = [
-  'calls',
-  'inputTokens',
-  'outputTokens',
-  'cachedTokens',
-  'totalTokens',
-  'unpricedCalls',
-  'callsWithoutUsage',
-  'invalidSpans',
-] as const;
-
 /** Dollars cover the priced calls only: `unpricedCalls` and `callsWithoutUsage` say what they leave out. */
-export interface Spend extends Record<(typeof COUNTS)[number], number> {
+export interface Spend {
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+  cachedTokens: number;
+  totalTokens: number;
+  unpricedCalls: number;
+  callsWithoutUsage: number;
+  invalidSpans: number;
   picodollars: bigint;
   /** The `infra_cost_usd` of cost records that the application emitted. */
   infraPicodollars: bigint;
@@ -50,7 +47,14 @@ export function noSpend(): Spend {
 }
 
 export function addSpend(total: Spend, part: Spend, sign: 1 | -1 = 1): void {
-  for (const count of COUNTS) total[count] += sign * part[count];
+  total.calls += sign * part.calls;
+  total.inputTokens += sign * part.inputTokens;
+  total.outputTokens += sign * part.outputTokens;
+  total.cachedTokens += sign * part.cachedTokens;
+  total.totalTokens += sign * part.totalTokens;
+  total.unpricedCalls += sign * part.unpricedCalls;
+  total.callsWithoutUsage += sign * part.callsWithoutUsage;
+  total.invalidSpans += sign * part.invalidSpans;
   total.picodollars += sign > 0 ? part.picodollars : -part.picodollars;
   total.infraPicodollars += sign > 0 ? part.infraPicodollars : -part.infraPicodollars;
 }
@@ -118,7 +122,9 @@ function addTo(rows: Map<string, SpendRow>, part: SpendRow, by: readonly Dimensi
   addSpend(row, part, sign);
 }
 
-const isEmpty = (row: Spend): boolean => !row.picodollars && !row.infraPicodollars && COUNTS.every((key) => !row[key]);
+/** What is left of a half that has moved to its call's row. */
+const isEmpty = (row: Spend): boolean =>
+  !(row.calls || row.unpricedCalls || row.invalidSpans || row.picodollars || row.infraPicodollars);
 
 function compare(a: string | undefined, b: string | undefined): number {
   if (a === b) return 0;
@@ -161,7 +167,8 @@ function chargeOf(span: SpanRecord, reprice: Reprice | undefined): Charge | unde
   if (invoke) return invokeCharge(span, row, invoke, reprice);
   if (cost) return costCharge(row, cost, whole, isModel ? reprice?.(span) : undefined);
   // Usage without a cost record is the second span of a call that has been counted.
-  if (hasUsage(attributes) && !eventTypesOf(attributes).includes('model.invoke')) return undefined;
+  if (hasUsage(attributes) && !eventTypesOf(attributes).includes('model.invoke'))
+    return decoded.invalid ? { row } : undefined;
   row.calls = row.callsWithoutUsage = 1;
   return { row };
 }
@@ -229,7 +236,9 @@ function rowFor({ attributes, endTime }: SpanRecord, isModel: boolean): SpendRow
 
 function withTenant(span: SpanRecord): SpanRecord {
   const attributes = { ...span.attributes, [Ledger.orgId]: 'none' } as SpanRecord['attributes'];
-  if (attributes[Ledger.invalid] === MISSING_TENANT) attributes[Ledger.invalid] = undefined;
+  // The processor empties the event types of an invalid span.
+  if (attributes[Ledger.invalid] === MISSING_TENANT)
+    attributes[Ledger.invalid] = attributes[Ledger.eventTypes] = undefined;
   return { ...span, attributes };
 }
 

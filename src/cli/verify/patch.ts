@@ -4,7 +4,7 @@ import type { Json } from '../../events/json.js';
 import { mismatched, unverifiable, VERIFIED, type Verdict } from './findings.js';
 
 // A few `copy` operations can double a state again and again.
-const MAX_COPIED_LENGTH = 16 * 1024 * 1024;
+const MAX_COPIED_LENGTH = 1024 * 1024;
 
 /** A state that was rebuilt from patches, and whose hash matched. */
 export interface State {

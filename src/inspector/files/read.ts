@@ -17,6 +17,8 @@ export interface FileProblem {
   message: string;
   /** A torn last line is only a warning: its writer never acknowledged it, or is still at work. */
   torn?: boolean;
+  /** The rest of the file was not read. */
+  fatal?: boolean;
 }
 
 export interface FileRequest {
@@ -54,7 +56,10 @@ export async function* readRequests(path: string, options: ReadOptions): AsyncGe
     }
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    onProblem({ message: `${path}: ${code?.startsWith('Z_') ? `damaged gzip data: ${message}` : message}` });
+    onProblem({
+      message: `${path}: ${code?.startsWith('Z_') ? `damaged gzip data: ${message}` : message}`,
+      fatal: true,
+    });
   }
 }
 

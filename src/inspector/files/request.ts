@@ -1,12 +1,10 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8, transcode } from 'node:buffer';
 import { type OtlpSpan, spansFromOtlp } from '../../events/otlp-json.js';
 
 export const MIB = 1024 * 1024;
 /** The most that one request may take up in a file. */
 export const MAX_STORED_BYTES = 128 * MIB;
 const MAX_MALFORMED_SPANS = 1000;
-
-const utf8 = new TextDecoder();
 
 export interface TraceRequest {
   spans: OtlpSpan[];
@@ -17,8 +15,10 @@ export interface TraceRequest {
 /** Throws an error that names the cause. A byte order mark is ignored. */
 export function parseJson(bytes: Buffer): unknown {
   if (!isUtf8(bytes)) throw new SyntaxError('not UTF-8 text');
+  // Both ways are about twice as quick as toString('utf8'), which was a fifth of a report's time.
+  const text = isAscii(bytes) ? bytes.toString('latin1') : transcode(bytes, 'utf8', 'utf16le').toString('utf16le');
   try {
-    return JSON.parse(utf8.decode(bytes));
+    return JSON.parse(text.trimStart());
   } catch (error) {
     // V8 quotes the text around the fault, which may be a prompt.
     throw new SyntaxError(`not valid JSON: ${(error as Error).message.replace(/, (\.\.\.)?".*/s, '')}`);
