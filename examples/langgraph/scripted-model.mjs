@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { ChatOpenAI } from '@langchain/openai';
 
+const SNAPSHOTS = { 'gpt-4o': 'gpt-4o-2024-08-06', 'gpt-4o-mini': 'gpt-4o-mini-2024-07-18' };
+
 /**
  * A real ChatOpenAI whose HTTP replies are scripted. `reply(body, signal)` gets the request and returns a `Response`,
  * or `{ text?, calls?: [name, args][], usage? }`, which is sent whole or streamed, as the request asks.
@@ -28,7 +30,7 @@ function completion({ model, messages, stream }, { text = '', calls, usage = tok
     function: { name, arguments: JSON.stringify(args) },
   }));
   const message = { role: 'assistant', content: text, tool_calls: toolCalls };
-  const head = { id: `chatcmpl-${randomUUID()}`, model, created: 0 };
+  const head = { id: `chatcmpl-${randomUUID()}`, model: SNAPSHOTS[model] ?? model, created: 0 };
   const choice = { index: 0, finish_reason: calls ? 'tool_calls' : 'stop' };
   if (!stream) return Response.json({ ...head, choices: [{ ...choice, message }], usage });
   const chunks = [{ choices: [{ ...choice, delta: message }] }, { choices: [], usage }];

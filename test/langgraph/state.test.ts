@@ -49,6 +49,7 @@ test.each(Object.keys(ways))('%s gives the documented hashes and the same events
   expect(tracing.ofType('cost.record').map(({ payload }) => payload.cost.tokens)).toEqual([110, 110]);
   expect(tracing.ofType('model.invoke')[1].payload.model).toMatchObject({
     name: 'gpt-4o',
+    version: 'gpt-4o-2024-08-06',
     provider: 'openai',
   });
   expect(tracing.events.at(-1).payload.content.message).toBe(answer.content);

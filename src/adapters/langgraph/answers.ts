@@ -22,7 +22,9 @@ export function answerOf(node: NodeFrame, updates: unknown[]): Answer | undefine
   // A node with no model behind it that returns a history, as a handoff tool does, said nothing.
   if (node.ranTool && !node.lastReply && last?.type === 'tool') return undefined;
   if (said) return { text: said.text, calls: node.handedOff ? [] : callsOf(said) };
-  const fields = Object.entries(Object.assign({}, ...updates.filter(isObject))).filter(([key]) => key !== 'messages');
+  const fields = Object.entries(Object.assign({}, ...updates.filter(isObject))).filter(
+    ([key, value]) => key !== 'messages' && value !== undefined,
+  );
   if (fields.length === 1 && typeof fields[0]?.[1] === 'string') return { text: fields[0][1], calls: [] };
   if (node.lastReply?.text || (node.lastReply && node.handedOff)) return { text: node.lastReply.text, calls: [] };
   return fields.length > 0 ? { text: textOf(Object.fromEntries(fields)), calls: [] } : undefined;

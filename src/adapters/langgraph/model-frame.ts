@@ -46,7 +46,7 @@ export function modelFrame(start: RunStart, prompt: (BaseMessage | string)[], pa
         for (let above: Frame['node'] = node; above; above = above.graph?.node) above.lastReply = reply;
       }
       // An answer from LangChain's cache was paid for once already.
-      const response: ModelResponse = extra?.cached ? {} : responseOf(reply, result?.llmOutput);
+      const response: ModelResponse = extra?.cached ? {} : responseOf(generations[0], result?.llmOutput);
       if (activity.content) {
         response.output = generations.map(({ message, text = '' }) =>
           message ? toGenAiMessage(message) : textMessage('assistant', text),
@@ -60,10 +60,12 @@ export function modelFrame(start: RunStart, prompt: (BaseMessage | string)[], pa
   };
 }
 
-function responseOf(reply: AIMessage | undefined, llmOutput: LLMResult['llmOutput']): ModelResponse {
+function responseOf(generation: Partial<ChatGeneration> | undefined, llmOutput: LLMResult['llmOutput']): ModelResponse {
+  const reply = generation?.message as AIMessage | undefined;
   const { model_name: served, model }: Record<string, unknown> = reply?.response_metadata ?? {};
   return {
-    model: textOrNothing(served ?? model),
+    // A streamed reply names its model only in the generation.
+    model: textOrNothing(served ?? model ?? generation?.generationInfo?.model_name),
     // LangChain makes up an id for a reply that has none.
     id: reply?.id?.startsWith('run-') ? undefined : reply?.id,
     usage: usageOf(reply, llmOutput),
