@@ -4,8 +4,8 @@ import { cpus } from 'node:os';
 import { setImmediate as turn } from 'node:timers/promises';
 import { HttpAgent } from '@ag-ui/client';
 import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
-import { AgentEventProcessor, hashContext } from 'spanledger';
-import { AgentRuntime } from 'spanledger/ag-ui';
+import { AgentRuntime } from '../../dist/esm/ag-ui.js';
+import { AgentEventProcessor, hashContext } from '../../dist/esm/index.js';
 
 if (!globalThis.gc) throw new Error('Start node with --expose-gc');
 
@@ -79,21 +79,25 @@ const EDITS = {
 async function commits() {
   const table = [];
   for (const bytes of [1e3, 1e5, 1e6]) {
-    const state = { counter: 0, rows: Array.from({ length: bytes / 100 }, (_, id) => row(id)) };
+    const state = { counter: 0, rows: Array.from({ length: Math.round(bytes / 105) }, (_, id) => row(id)) };
     const buffer = Buffer.from(JSON.stringify(state));
     const count = Math.min(3000, 3e7 / bytes);
-    const repeat = (work) => () => {
-      for (let index = 0; index < count; index++) work();
-    };
+    const repeat =
+      (work, times = count) =>
+      () => {
+        for (let index = 0; index < times; index++) work();
+      };
     const committing = (content, edit) => {
       const { processor, runtime } = runtimeWith(content);
       const bus = runtime.bus({ threadId: 't' });
+      // In two steps, since one patch of a megabyte would be shortened.
+      bus.setAgentState({ ...state, rows: state.rows.slice(0, state.rows.length / 2) });
       bus.setAgentState(state);
       let n = 0;
       const work = repeat(() => bus.update((current) => edit(current, ++n)));
       return () => {
         work();
-        if (processor.stats().spans !== n + 1) throw new Error('A commit was not recorded');
+        if (processor.stats().spans !== n + 2) throw new Error('A commit was not recorded');
       };
     };
     const contenders = { sha256: repeat(() => createHash('sha256').update(buffer).digest('hex')) };
@@ -101,7 +105,7 @@ async function commits() {
       contenders[name] = committing(false, edit);
       contenders[`${name}, content on`] = committing(true, edit);
     }
-    const plain = await measure({ hashContext: repeat(() => hashContext(state)) }, count, 1);
+    const plain = await measure({ hashContext: repeat(() => hashContext(state), count / 10) }, count / 10, 3);
     table.push({ bytes: buffer.length, ...plain, ...(await measure(contenders, count)) });
   }
   console.log('One commit of one field, with its span, µs');

@@ -40,10 +40,12 @@ function copy(value: unknown, previous: Json | undefined, walk: Walk): Json | un
 
 function copyItems(items: unknown[], previous: Json | undefined, walk: Walk): Json[] {
   const old = Array.isArray(previous) ? previous : [];
+  // Node reads a frozen array's items several times more slowly than it copies them all.
+  const oldItems = [...old];
   const copied = [...items] as Json[];
   let same = old === previous && old.length === copied.length;
   for (let index = 0; index < copied.length; index++) {
-    const before = old[index];
+    const before = oldItems[index];
     if (copied[index] === before && before !== undefined) continue;
     copied[index] = copy(copied[index], before, walk) ?? null;
     same &&= copied[index] === before;

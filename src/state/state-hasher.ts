@@ -1,11 +1,13 @@
+import { createHash, type Hash } from 'node:crypto';
 import { hashJson } from '../events/hash.js';
 import type { Json, JsonObject } from '../events/json.js';
-import { sha256OfPieces } from '../events/sha256.js';
 
 // Text this long is kept as bytes. Shorter buffers would each pin a slab of Node's pool.
 const BLOCK_LENGTH = 4096;
 // A subtree shorter than this is quicker to encode again than to keep track of.
 const TRACKED_LENGTH = 256;
+// Hashing resumes from the last checkpoint before the first changed byte.
+const CHECKPOINT_LENGTH = 16_384;
 
 type Piece = string | Buffer;
 
@@ -29,15 +31,42 @@ interface Encoded {
   layout: Layout | undefined;
 }
 
+/** The hash of the pieces before `end`. */
+interface Checkpoint {
+  end: number;
+  hash: Hash;
+}
+
 /** Gives `hashContext`'s result for a series of frozen states, encoding only what differs from the one before. */
 export class StateHasher {
   #last: Encoded | undefined;
+  #pieces: Piece[] = [];
+  #checkpoints: Checkpoint[] = [];
 
   hash(state: Json): string {
     if (typeof state !== 'object' || state === null) return hashJson(state);
     this.#last = encode(state, this.#last);
     const { text } = this.#last;
-    return sha256OfPieces(typeof text === 'string' ? [text] : text);
+    return this.#digest(typeof text === 'string' ? [text] : text);
+  }
+
+  #digest(pieces: Piece[]): string {
+    let unchanged = 0;
+    while (unchanged < pieces.length && pieces[unchanged] === this.#pieces[unchanged]) unchanged++;
+    this.#pieces = pieces;
+    this.#checkpoints = this.#checkpoints.filter(({ end }) => end <= unchanged);
+    const resumed = this.#checkpoints.at(-1);
+    const hash = resumed?.hash.copy() ?? createHash('sha256');
+    let sinceCheckpoint = 0;
+    for (let index = resumed?.end ?? 0; index < pieces.length; index++) {
+      const piece = pieces[index] as Piece;
+      hash.update(piece);
+      sinceCheckpoint += piece.length;
+      if (sinceCheckpoint < CHECKPOINT_LENGTH) continue;
+      this.#checkpoints.push({ end: index + 1, hash: hash.copy() });
+      sinceCheckpoint = 0;
+    }
+    return `sha256:${hash.digest('hex')}`;
   }
 }
 
@@ -65,7 +94,11 @@ function encode(value: Json, previous: Encoded | undefined): Encoded {
 
 function layOutItems(items: Json[], old: Layout | undefined): Layout {
   const children = old?.children.slice(0, items.length) ?? [];
-  for (let index = 0; index < items.length; index++) children[index] = encode(items[index] as Json, children[index]);
+  const values = [...items];
+  for (let index = 0; index < values.length; index++) {
+    const known = children[index];
+    if (known?.value !== values[index]) children[index] = encode(values[index] as Json, known);
+  }
   return { ownKeys: undefined, keys: undefined, children, blocks: [] };
 }
 

@@ -1,7 +1,8 @@
 import type { Message } from '@ag-ui/client';
 import type { Json } from '../../events/json.js';
-import type { Activity } from '../../record/activity.js';
+import type { Activity, Origin } from '../../record/activity.js';
 import { nowMillis } from '../../record/clock.js';
+import type { Placement } from '../../record/placement.js';
 import { guarded } from '../../record/policy.js';
 import type { Source } from '../../record/source.js';
 import { recordStateChange } from '../../record/state-change.js';
@@ -83,11 +84,24 @@ export class Thread {
   #record(tag: string | undefined, snapshot: Json): void {
     const hashes = this.#history.advance(snapshot);
     if (!hashes) return;
-    lastCommitMillis = Math.max(nowMillis(), lastCommitMillis + TICK_MILLIS);
+    const startMillis = Math.max(nowMillis(), lastCommitMillis + TICK_MILLIS);
+    lastCommitMillis = startMillis;
     const { threadId: conversationId, scope } = this.key;
-    const change = { ...hashes, tag, scope, conversationId, startMillis: lastCommitMillis };
+    const { beforeHash, afterHash, capturePatch } = hashes;
+    // Spelled out, since adding fields to a spread object would cost Node 20 a tenth of the commit.
+    const record = (origin: Origin, placement?: Placement): unknown =>
+      recordStateChange(origin, {
+        beforeHash,
+        afterHash,
+        capturePatch,
+        tag,
+        scope,
+        conversationId,
+        startMillis,
+        placement,
+      });
     const run = this.runs.at(-1);
-    if (run) recordStateChange(run, change);
-    else recordFor(this.key, false, (placement) => recordStateChange(this.source, { ...change, placement }));
+    if (run) record(run);
+    else recordFor(this.key, false, (placement) => record(this.source, placement));
   }
 }
