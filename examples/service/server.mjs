@@ -1,0 +1,49 @@
+// A multi-tenant HTTP service. Its existing tracing backend keeps getting every span; agent spans also go to spanledger.
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { Agent, run } from '@openai/agents';
+import { trace } from '@opentelemetry/api';
+import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
+import { NodeSDK, tracing } from '@opentelemetry/sdk-node';
+import { AgentEventProcessor, OtlpExporter, withOrg } from 'spanledger';
+import { instrumentOpenAIAgents } from 'spanledger/openai-agents';
+
+const sdk = new NodeSDK({
+  serviceName: 'support-service',
+  // Listing processors turns off NodeSDK's own exporter, so the existing backend is listed too.
+  spanProcessors: [
+    new AgentEventProcessor({
+      multiTenant: true,
+      exportSpans: 'agent',
+      exporter: new OtlpExporter({ url: process.env.LEDGER_URL }),
+    }),
+    new tracing.BatchSpanProcessor(new OTLPTraceExporter()),
+  ],
+});
+sdk.start();
+instrumentOpenAIAgents();
+
+// The tenant comes from authentication, never from anything that the caller merely claims.
+const tenants = new Map(Object.entries(JSON.parse(process.env.TENANTS_BY_TOKEN)));
+const agent = new Agent({ name: 'Support', instructions: 'Answer briefly.', model: 'gpt-4o-mini' });
+
+async function answer(request, response) {
+  try {
+    const { finalOutput } = await run(agent, await text(request));
+    response.writeHead(200, { 'content-type': 'text/plain; charset=utf-8' }).end(finalOutput);
+  } catch {
+    response.writeHead(502).end();
+  }
+}
+
+const server = createServer((request, response) => {
+  const orgId = tenants.get(request.headers.authorization?.replace('Bearer ', ''));
+  if (!orgId) return response.writeHead(401).end();
+  withOrg(orgId, () =>
+    trace.getTracer('service').startActiveSpan('POST /', (span) => answer(request, response).finally(() => span.end())),
+  );
+});
+server.listen(Number(process.env.PORT ?? 3000), '127.0.0.1', () =>
+  console.log(`http://127.0.0.1:${server.address().port}`),
+);
+process.once('SIGTERM', () => server.close(() => sdk.shutdown()));

@@ -1,0 +1,31 @@
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { codeBlocks, typeCheck } from './consumer.js';
+
+const pages = [
+  'README.md',
+  ...readdirSync('docs')
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
+
+test('every TypeScript example in the docs type-checks against the built package', async () => {
+  // Inside the package, so that 'spanledger' resolves to its own exports.
+  const folder = mkdtempSync('test/install/.examples-');
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const files = pages.flatMap((page) =>
+    codeBlocks(page).map((code, index) => {
+      const file = `${basename(page, '.md')}-${index}.mts`;
+      writeFileSync(join(folder, file), code);
+      return file;
+    }),
+  );
+  expect(files.length).toBeGreaterThan(10);
+  await typeCheck(folder, files, { skipLibCheck: true, rootDir: '.' });
+});
+
+test.each(pages)('the links in %s lead to files', (page) => {
+  const targets = [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
+  expect(targets.filter((target) => !existsSync(join(dirname(page), target)))).toEqual([]);
+});
