@@ -61,6 +61,14 @@ processors:
             set(spanevent.name, Concat([Substring(spanevent.name, 0, 60000, true), "[cut for Jaeger]"], ""))
             where Len(spanevent.name) > 60000
 
+  # Jaeger puts a "negative duration" warning on a span that takes no time, such as a handoff.
+  transform/lengthen_instants:
+    error_mode: ignore
+    trace_statements:
+      - >-
+        set(span.end_time_unix_nano, span.start_time_unix_nano + 1)
+        where span.end_time_unix_nano == span.start_time_unix_nano
+
   # A tenant id names its file only if it is harmless on any file system, case-blind ones too.
   # The other two forms cannot match that pattern, so no two tenants share a file.
   transform/name_tenant_file:
@@ -197,7 +205,7 @@ service:
   pipelines:
     traces/jaeger:
       receivers: [otlp]
-      processors: [memory_limiter, transform/fit_jaeger]
+      processors: [memory_limiter, transform/fit_jaeger, transform/lengthen_instants]
       exporters: [otlp_http/jaeger]
     traces/tenants:
       receivers: [otlp]

@@ -1,13 +1,16 @@
 import { readFileSync } from 'node:fs';
+import { PassThrough } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { expect } from 'vitest';
+import { run } from '../../src/cli/run.js';
 import { eventsFromOtlp } from '../../src/index.js';
-import { readRequests } from '../../src/inspector/files/read.js';
 
-const requestsIn = (file) =>
-  readFileSync(file, 'utf8')
+const jsonLines = (lines) =>
+  lines
     .split('\n')
     .filter(Boolean)
     .map((line) => JSON.parse(line));
+const requestsIn = (file) => jsonLines(readFileSync(file, 'utf8'));
 
 const spansOf = (request) => request.resourceSpans.flatMap((r) => r.scopeSpans).flatMap((scope) => scope.spans);
 export const spansIn = (file) => requestsIn(file).flatMap(spansOf);
@@ -17,13 +20,13 @@ export const attribute = (span, key) => span.attributes?.find((entry) => entry.k
 export const byId = (events) => Object.fromEntries(events.map((event) => [event.event_id, event]));
 export const eventsIn = (file) => byId(requestsIn(file).flatMap((request) => eventsFromOtlp(request)));
 
-/** Reads as the commands do: a kill can leave a torn record, which was never acknowledged. */
+/** Reads with `spanledger events`: a kill can leave a torn record, which was never acknowledged. */
 export async function eventsAfterCrash(file) {
-  const events = [];
-  for await (const { spans } of readRequests(file, { onProblem() {} })) {
-    events.push(...eventsFromOtlp({ resourceSpans: [{ scopeSpans: [{ spans }] }] }));
-  }
-  return byId(events);
+  const stdout = new PassThrough();
+  const printed = text(stdout);
+  await run(['events', file], { stdin: new PassThrough(), stdout, stderr: new PassThrough().resume() });
+  stdout.end();
+  return byId(jsonLines(await printed));
 }
 
 export async function jaegerSpans(stack, traceId) {

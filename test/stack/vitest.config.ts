@@ -1,6 +1,8 @@
 import { defineConfig } from 'vitest/config';
+import root from '../../vitest.config.js';
 
 export default defineConfig({
+  resolve: root.resolve,
   test: {
     include: ['test/stack/*.test.ts'],
     globalSetup: 'test/stack/binaries.mjs',
