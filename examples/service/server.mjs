@@ -46,4 +46,5 @@ const server = createServer((request, response) => {
 server.listen(Number(process.env.PORT ?? 3000), '127.0.0.1', () =>
   console.log(`http://127.0.0.1:${server.address().port}`),
 );
-process.once('SIGTERM', () => server.close(() => sdk.shutdown()));
+// Not `once`: the Agents SDK exits the process on SIGTERM if it finds no other listener.
+process.on('SIGTERM', () => server.close(() => sdk.shutdown()));
