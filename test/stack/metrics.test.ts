@@ -58,3 +58,23 @@ test('failures and calls of unknown price are counted', async () => {
   await total('globex', 'unpriced_calls_total').toBe(1);
   await total('globex', 'input_tokens_total').toBe(5);
 });
+
+test('a call that two libraries trace is counted once', async () => {
+  const app = startApp(stack);
+  const attributes = {
+    'gen_ai.operation.name': 'chat',
+    'gen_ai.request.model': 'desk-model',
+    'gen_ai.response.id': 'resp_1',
+    'gen_ai.usage.input_tokens': 100,
+    'gen_ai.usage.output_tokens': 10,
+  };
+  withOrg('initech', () => {
+    for (const library of ['one', 'other']) app.provider.getTracer(library).startSpan('chat', { attributes }).end();
+  });
+  await app.deliver();
+
+  await total('initech', 'input_tokens_total').toBe(100);
+  await total('initech', 'calls_total', { spanledger_kind: 'model' }).toBe(1);
+  await total('initech', 'cost_usd_total').toBeCloseTo(0.0003, 9);
+  await total('initech', 'unpriced_calls_total').toBe(0);
+});
