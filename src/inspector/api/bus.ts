@@ -1,18 +1,13 @@
 import jsonPatch from 'fast-json-patch';
-import { Ledger } from '../../events/attributes.js';
 import { hashJson } from '../../events/hash.js';
-import { isObject, type Json } from '../../events/json.js';
-import type { OtlpSpan } from '../../events/otlp-json.js';
-import { contentOf } from '../../events/readers.js';
-import { eventsOf, startOf, textOf, timeOf } from '../index/outline.js';
+import type { Json } from '../../events/json.js';
 import type { Threads } from '../index/threads.js';
 import { choose, found, pageOf, type Query, wordsOf } from './query.js';
 import { changesOf, replay } from './replay.js';
-import type { BusDetail, BusEntry, Commit, Page, RawEvent, ThreadSummary, Timeline } from './shapes.js';
+import type { BusDetail, BusEntry, Page, ThreadSummary, Timeline } from './shapes.js';
 
 const THREADS_A_PAGE = 100;
 const ENTRIES_A_PAGE = 500;
-const LATEST_DATE = 8.64e15;
 
 export function listThreads(threads: Threads, query: Query): Page<ThreadSummary> {
   const words = wordsOf(query.find);
@@ -22,47 +17,6 @@ export function listThreads(threads: Threads, query: Query): Page<ThreadSummary>
   });
   matching.sort((a, b) => b.last - a.last);
   return pageOf(matching, query, THREADS_A_PAGE);
-}
-
-/** A thread's commits and raw events by time. At the same instant, an event goes before the commit that it causes. */
-export function entriesOf(spans: OtlpSpan[]): BusEntry[] {
-  return [...spans.flatMap(rawEventsOf), ...spans.flatMap(commitsOf)].sort((a, b) => a.at - b.at);
-}
-
-function commitsOf(span: OtlpSpan): Commit[] {
-  const { traceId, spanId } = span;
-  return eventsOf(span, (type) => type === 'agent.state.change').flatMap((event) => {
-    if (event.event_type !== 'agent.state.change') return [];
-    const { before_hash: beforeHash, after_hash: afterHash } = event.payload.state;
-    const tag = textOf(event.metadata?.tag) ?? 'untagged';
-    const changes = changesOf(event.metadata?.patch);
-    const inRun = event.agent_name !== undefined;
-    return {
-      type: 'commit',
-      id: spanId,
-      at: timeOf(event),
-      tag,
-      traceId,
-      spanId,
-      inRun,
-      beforeHash,
-      afterHash,
-      changes,
-    };
-  });
-}
-
-function rawEventsOf(span: OtlpSpan): RawEvent[] {
-  const { traceId, spanId } = span;
-  const list = contentOf(span.attributes, Ledger.sourceEvents);
-  let at = startOf(span);
-  return (Array.isArray(list) ? list : []).map((item, index) => {
-    const { at: own, ...event } = (isObject(item) ? item : { type: 'SHORTENED', note: item }) as Record<string, Json>;
-    if (typeof own === 'number' && Math.abs(own) < LATEST_DATE) at = own;
-    event.type = textOf(event.type) ?? 'UNKNOWN';
-    const tag = `agui.${event.type.toLowerCase().replaceAll('_', '')}`;
-    return { type: 'event', id: `${spanId}-${index}`, at, tag, traceId, spanId, event };
-  });
 }
 
 export function timeline(entries: BusEntry[], query: Query): Timeline {

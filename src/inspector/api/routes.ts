@@ -1,7 +1,8 @@
 import type { OtlpSpan } from '../../events/otlp-json.js';
 import { LastRead, readBack } from '../index/read-back.js';
 import type { SpanIndex } from '../index/span-index.js';
-import { entriesOf, entryDetail, listThreads, timeline } from './bus.js';
+import { entryDetail, listThreads, timeline } from './bus.js';
+import { entriesOf } from './bus-entries.js';
 import { conversationOf } from './conversation.js';
 import { costs } from './costs.js';
 import { found, pageOf, type Query } from './query.js';

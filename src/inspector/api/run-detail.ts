@@ -1,10 +1,12 @@
-import { CONTENT_FIELDS } from '../../events/attributes.js';
+import { CONTENT_FIELDS, ERROR_TYPE } from '../../events/attributes.js';
 import { decodeSpan } from '../../events/decode.js';
 import type { OtlpSpan } from '../../events/otlp-json.js';
+import { kindOf } from '../../events/span-record.js';
 import type { Outline } from '../index/outline.js';
-import { eventsOf, timeOf } from '../index/outline.js';
+import { eventsOf, textOf, timeOf } from '../index/outline.js';
 import type { Run } from '../index/run.js';
 import { threadKeyOf } from '../index/threads.js';
+import { totalsOf } from '../index/totals.js';
 import { agentGraph } from './agent-graph.js';
 import { pageOf, type Query } from './query.js';
 import type { EventList, RunDetail, SpanDetail, SpanRow } from './shapes.js';
@@ -26,14 +28,20 @@ export function runDetail({ run, spans }: OpenRun): RunDetail {
   const tree = depthFirst(run);
   return {
     run: run.summary(),
-    spans: tree.map(({ outline: { id, labels, kind, start, duration }, depth }): SpanRow => {
+    spans: tree.map(({ outline: { id, labels, kind, start, duration, spend }, depth }): SpanRow => {
       const { name, status } = labels;
-      return { spanId: id, name, kind, depth, start, duration, status, invalid: reasons.get(id) };
+      const totals = spend && spend.calls > 0 ? totalsOf(spend) : undefined;
+      return { spanId: id, name, kind, depth, start, duration, status, spend: totals, invalid: reasons.get(id) };
     }),
     graph: agentGraph(tree, spans),
-    hasContent: spans.some(({ attributes }) => Object.keys(attributes).some((key) => CONTENT_FIELDS.has(key))),
+    hasContent: run.preview !== undefined || spans.some(hasContent),
     thread: spans.map(threadKeyOf).find(Boolean),
   };
+}
+
+function hasContent({ attributes, status }: OtlpSpan): boolean {
+  const hasErrorText = Boolean(status.message) && kindOf(attributes) !== undefined;
+  return hasErrorText || Object.keys(attributes).some((key) => CONTENT_FIELDS.has(key));
 }
 
 export interface Branch {
@@ -76,5 +84,5 @@ export function runEvents({ spans }: OpenRun, query: Query): EventList {
 
 export function spanDetail(span: OtlpSpan): SpanDetail {
   const { attributes, resource, status } = span;
-  return { events: eventsOf(span), attributes, resource, error: status.message || undefined };
+  return { events: eventsOf(span), attributes, resource, error: status.message || textOf(attributes[ERROR_TYPE]) };
 }

@@ -72,6 +72,8 @@ export interface SpanRow {
   start: number;
   duration: number;
   status: string;
+  /** For a model call. */
+  spend?: Totals;
   invalid?: string;
 }
 

@@ -1,11 +1,8 @@
 const whole = new Intl.NumberFormat('en-US');
 const currency = { style: 'currency', currency: 'USD' } as const;
 const cents = new Intl.NumberFormat('en-US', currency);
-const fractions = new Intl.NumberFormat('en-US', {
-  ...currency,
-  minimumSignificantDigits: 2,
-  maximumSignificantDigits: 3,
-});
+const millionths = new Intl.NumberFormat('en-US', { ...currency, minimumFractionDigits: 6 });
+const significant = new Intl.NumberFormat('en-US', { ...currency, maximumSignificantDigits: 3 });
 const clock = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' } as const;
 const dateAndTime = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', ...clock });
 const exactTime = new Intl.DateTimeFormat(undefined, { ...clock, fractionalSecondDigits: 3 });
@@ -18,7 +15,12 @@ export const shortHash = (hash: string) => hash.replace('sha256:', '').slice(0, 
 export const clip = (text: string, length: number) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 
 /** Small amounts keep their digits, so that a cheap call never reads as free. */
-export const dollars = (usd: number) => (usd >= 1 || usd === 0 ? cents : fractions).format(usd);
+export function dollars(usd: number): string {
+  if (usd >= 1 || usd === 0) return cents.format(usd);
+  return (usd >= 0.00001 ? millionths : significant).format(usd);
+}
+
+export const roundDollars = (usd: number) => significant.format(usd);
 
 export function duration(millis: number): string {
   if (millis < 10) return `${Number(millis.toFixed(millis < 1 ? 2 : 1))} ms`;

@@ -1,6 +1,6 @@
 import type { BusEntry, ThreadKey, Timeline } from '../../api/shapes.js';
 import { setQuery, useQuery, withQuery } from '../address.js';
-import { clip, count, timeOfDay } from '../format.js';
+import { clip, count, plural, timeOfDay } from '../format.js';
 import { useApi } from '../live.js';
 import { Choice, Pager, TextFilter } from '../parts/filters.js';
 import { moveFocus } from '../parts/keys.js';
@@ -21,8 +21,8 @@ export function ThreadTimeline(thread: ThreadKey) {
   return (
     <div>
       <search class="filters">
-        <TextFilter name="tag" label="Tag" placeholder="agui.*" suggestions={list.tags} />
-        <TextFilter name="path" label="Path" placeholder="/cart/items" />
+        <TextFilter name="tag" label="Tag" placeholder="e.g. agui.*" suggestions={list.tags} />
+        <TextFilter name="path" label="Path" placeholder="e.g. /cart/items" />
         <Choice name="show" label="Show" unset="Commits and events" options={KINDS} />
       </search>
       {!list.hasContent && <ContentOff missing="Diffs, state and raw events" />}
@@ -72,8 +72,11 @@ function gistOf(entry: BusEntry): string {
     if (entry.beforeHash === entry.afterHash) return 'no change';
     return clip(entry.changes?.map((change) => change.path || '/').join(' ') ?? '', 120);
   }
-  const { type, delta, toolCallName, stepName, name, message, runId, omitted } = entry.event;
+  const { type, delta, content, toolCallName, stepName, name, message, runId, omitted } = entry.event;
   if (type === 'SHORTENED') return `${count(Number(omitted))} more events were not recorded`;
-  const text = [delta, toolCallName, stepName, name, message, runId].find((field) => typeof field === 'string');
+  if (Array.isArray(delta)) return plural(delta.length, 'operation');
+  const text = [delta, content, toolCallName, stepName, name, message, runId].find(
+    (field) => typeof field === 'string',
+  );
   return clip(text ?? '', 120);
 }

@@ -5,17 +5,19 @@ import { useTheme } from '../theme.js';
 
 Chart.register(BarController, BarElement, CategoryScale, LinearScale, Tooltip);
 
-const BAR_ROW_HEIGHT = 30;
+const BAR_ROW_HEIGHT = 26;
 
 interface Props {
   label: string;
   /** An undefined value is unknown, and gets no bar. */
   bars: { name: string; value: number | undefined }[];
   format(value: number): string;
+  /** Formats the axis. */
+  tick(value: number): string;
   upright?: boolean;
 }
 
-export function BarChart({ label, bars, format, upright }: Props) {
+export function BarChart({ label, bars, format, tick, upright }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const theme = useTheme();
   useLayoutEffect(() => {
@@ -27,12 +29,14 @@ export function BarChart({ label, bars, format, upright }: Props) {
       beginAtZero: true,
       grid: { color: borderColor },
       border: { display: false },
-      ticks: { color, maxRotation: 0, maxTicksLimit: 4, callback: (value: unknown) => format(Number(value)) },
+      ticks: { color, maxRotation: 0, maxTicksLimit: 4, callback: (value: unknown) => tick(Number(value)) },
     };
     const chart = new Chart(element, {
       type: 'bar',
       data: {
-        labels: bars.map(({ name, value }) => (value === undefined ? `${clip(name, 16)} (unknown)` : clip(name, 26))),
+        labels: bars.map(({ name, value }) =>
+          value === undefined ? `${clip(name, 22)} (unavailable)` : clip(name, 36),
+        ),
         datasets: [
           {
             data: bars.map(({ value }) => value ?? null),

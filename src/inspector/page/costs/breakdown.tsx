@@ -1,21 +1,21 @@
 import { Link } from 'wouter-preact';
 import type { Costs, Dimension, Totals } from '../../api/shapes.js';
 import { useQuery, withQuery } from '../address.js';
-import { count, dollars } from '../format.js';
+import { count, dollars, roundDollars } from '../format.js';
 import { Cost, Tokens } from '../parts/figures.js';
 import { BarChart } from './bar-chart.js';
 
-const MAX_BARS = 8;
+const MAX_BARS = 10;
 const MAX_ROWS = 500;
 const MAX_FILLED_DAYS = 366;
 const MIN_DAYS = 7;
 const DAY_MILLIS = 86_400_000;
 const NOUNS = { org: 'tenant', agent: 'agent', model: 'model', day: 'day' };
 
-const COST = { title: 'Cost', of: (totals: Totals) => totals.usd, format: dollars };
+const COST = { title: 'Cost', of: (totals: Totals) => totals.usd, format: dollars, tick: roundDollars };
 const MEASURES = new Map([
-  ['tokens', { title: 'Tokens', of: (totals: Totals) => totals.tokens, format: count }],
-  ['calls', { title: 'Calls', of: (totals: Totals): number | undefined => totals.calls, format: count }],
+  ['tokens', { title: 'Tokens', of: (totals: Totals) => totals.tokens, format: count, tick: count }],
+  ['calls', { title: 'Calls', of: (totals: Totals): number | undefined => totals.calls, format: count, tick: count }],
 ]);
 
 type Bar = { name: string; value: number | undefined };
@@ -56,6 +56,7 @@ export function Breakdown({ dimension, groups }: { dimension: Dimension; groups:
         label={title}
         bars={isDay ? everyDay(bars, query) : bars.slice(0, MAX_BARS)}
         format={measure.format}
+        tick={measure.tick}
         upright={isDay}
       />
       <div class="scrolls">

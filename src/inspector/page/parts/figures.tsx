@@ -62,14 +62,15 @@ export function Tile({ label, note, children }: { label: string; note?: string; 
   );
 }
 
+export const tokenSplit = (totals: Totals) => `${count(totals.inputTokens)} in, ${count(totals.outputTokens)} out`;
+
 export function SpendTiles({ totals, judges }: { totals: Totals; judges?: Totals }) {
-  const split = `${count(totals.inputTokens)} in, ${count(totals.outputTokens)} out`;
   return (
     <>
       <Tile label="Cost" note={gapsOf(totals) || plural(totals.calls, 'model call')}>
         <Cost totals={totals} />
       </Tile>
-      <Tile label="Tokens" note={totals.tokens ? split : undefined}>
+      <Tile label="Tokens" note={totals.tokens ? tokenSplit(totals) : undefined}>
         <Tokens totals={totals} />
       </Tile>
       {totals.infraUsd > 0 && <Tile label="Infrastructure">{dollars(totals.infraUsd)}</Tile>}

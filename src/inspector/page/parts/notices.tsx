@@ -21,7 +21,7 @@ export function Notice({ tone = 'info', children }: { tone?: 'info' | 'warn'; ch
 export function ContentOff({ missing }: { missing: string }) {
   return (
     <Notice>
-      <strong>Content is off.</strong> {missing} were not recorded. To record them, use{' '}
+      <strong>No content was recorded.</strong> {missing} are left out while content is off. To turn it on, use{' '}
       <code>{'new AgentEventProcessor({ captureContent: true })'}</code>.
     </Notice>
   );

@@ -22,7 +22,7 @@ export function Agents({ run, graph }: RunDetail) {
           <table aria-label="Handoffs">
             <thead>
               <tr>
-                <th>#</th>
+                <th>Handoff</th>
                 <th>From</th>
                 <th>To</th>
                 <th>Hash</th>

@@ -11,11 +11,11 @@ const MAX_ELEMENTS = 300;
 function arrowsOf({ handoffs, calls }: AgentGraph) {
   const arrows = calls.map((call) => ({ ...call, text: 'calls', handoffs: 0 }));
   const byRoute = new Map<string, (typeof arrows)[number]>();
-  for (const [index, { from, to, hash }] of handoffs.entries()) {
+  for (const { from, to, hash } of handoffs) {
     const route = JSON.stringify([from, to]);
     const known = byRoute.get(route);
     if (known) known.text = `${++known.handoffs} handoffs`;
-    else byRoute.set(route, { from, to, text: `${index + 1} · ${shortHash(hash)}`, handoffs: 1 });
+    else byRoute.set(route, { from, to, text: `handoff ${shortHash(hash)}`, handoffs: 1 });
   }
   return [...arrows, ...byRoute.values()];
 }
@@ -75,7 +75,9 @@ export function Graph({ graph }: { graph: AgentGraph }) {
             <rect x={-NODE.width / 2} y={-NODE.height / 2} {...NODE} rx={9} />
             <text y={-3}>{clip(name, 24)}</text>
             <text y={15} class="note">
-              {plural(modelCalls, 'model call')} · {plural(toolCalls, 'tool call')}
+              {modelCalls + toolCalls === 0
+                ? 'no calls of its own'
+                : `${plural(modelCalls, 'model call')} · ${plural(toolCalls, 'tool call')}`}
             </text>
           </g>
         ))}

@@ -2,6 +2,7 @@ import type { RunSummary, SpanDetail, SpanRow } from '../../api/shapes.js';
 import { withQuery } from '../address.js';
 import { duration } from '../format.js';
 import { useApi } from '../live.js';
+import { tokenSplit } from '../parts/figures.js';
 import { Notice, Pending } from '../parts/notices.js';
 import { Facts, Value } from '../parts/value.js';
 import { eventGist } from './event-gist.js';
@@ -18,14 +19,15 @@ export function SpanPanel({ run, span }: { run: RunSummary; span: SpanRow }) {
           Error: detail?.error,
           Starts: `${duration(Math.max(0, span.start - run.start))} into the run`,
           Duration: span.duration > 0 ? duration(span.duration) : undefined,
+          Tokens: span.spend?.tokens ? tokenSplit(span.spend) : undefined,
           'Span id': span.spanId,
         }}
       />
       {span.invalid && <Notice tone="warn">This span gave no event: {span.invalid}</Notice>}
       {detail ? (
         <>
-          {detail.events.map((event) => (
-            <details key={event.event_id} open={detail.events.length === 1}>
+          {detail.events.map((event, index) => (
+            <details key={event.event_id} open={index === 0}>
               <summary>
                 <code>{event.event_type}</code>
                 <span class="gist">{eventGist(event)}</span>

@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { RunDetail, SpanRow } from '../../api/shapes.js';
 import { setQuery, useQuery } from '../address.js';
 import { duration } from '../format.js';
+import { Cost } from '../parts/figures.js';
 import { moveTo } from '../parts/keys.js';
 import { SpanPanel } from './span-panel.js';
 
@@ -51,6 +52,7 @@ export function Waterfall({ run, spans }: RunDetail) {
             <span>{duration(length)}</span>
           </span>
           <span class="number">Duration</span>
+          <span class="number">Cost</span>
         </div>
         <div
           ref={scroller}
@@ -106,6 +108,7 @@ function Row({ span, selected, start, length }: { span: SpanRow; selected: boole
         />
       </span>
       <span class="number muted">{span.duration > 0 && duration(span.duration)}</span>
+      <span class="number">{span.spend && <Cost totals={span.spend} />}</span>
     </div>
   );
 }
