@@ -84,12 +84,20 @@ export class PriceBook {
 
 function lookUp(model: string, providerId: string | undefined, timestamp: Date): ModelPrice | null {
   if (providerId && SELF_HOSTED.test(providerId)) return null;
+  // The AI SDK's default provider names a model as maker/id. It is priced at the maker's list price.
+  const [, maker, makersId] = (providerId === 'gateway' && /^([^/]+)\/(.+)$/.exec(model)) || [];
+  if (makersId) return lookUp(makersId, maker, timestamp);
   const { calcPrice, findProvider } = loadTable();
-  const reported = providerId ? findProvider({ providerId }) : undefined;
+  const reported = providerId ? findProvider({ providerId: tableId(providerId) }) : undefined;
   const found = reported && calcPrice({}, model, { providerId: reported.id, timestamp });
   // OpenAI's client also reaches other makers' models; any other known provider has prices of its own.
   if (found || (reported && reported.id !== 'openai')) return found?.model_price ?? null;
-  return calcPrice({}, model, { providerId: providerOfModel(model), timestamp })?.model_price ?? null;
+  return calcPrice({}, model, { providerId: tableId(providerOfModel(model)), timestamp })?.model_price ?? null;
+}
+
+/** The table spells xAI unlike the GenAI conventions. */
+function tableId(providerId: string | undefined): string | undefined {
+  return providerId === 'x_ai' ? 'x-ai' : providerId;
 }
 
 function readOverride(model: string, entry: unknown): string | ModelPrice {
