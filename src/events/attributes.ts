@@ -34,6 +34,7 @@ export const Ledger = {
   eventTypes: 'spanledger.event_types',
   costUsd: 'spanledger.cost_usd',
   priceTable: 'spanledger.price_table',
+  duplicateOf: 'spanledger.duplicate_of',
   invalid: 'spanledger.invalid',
   framework: 'spanledger.framework',
   runStatus: 'spanledger.run_status',

@@ -4,16 +4,17 @@ import { type AnyEvent, decodeSpan, MISSING_TENANT } from '../events/decode.js';
 import type { AgentEvent, CustomEvent, CustomEvents } from '../events/event.js';
 import type { ProblemKind } from '../events/problem.js';
 import { shared } from '../events/shared.js';
-import { kindOf } from '../events/span-record.js';
 import { isBuiltIn } from '../events/validate.js';
 import { type Delivery, type DeliveryCounts, OWN_DELIVERY, type OwnsDelivery } from '../export/delivery.js';
 import { ExporterQueue } from '../export/exporter-queue.js';
 import { OtlpExporter } from '../export/otlp-exporter.js';
 import type { FinishedSpan } from '../export/span.js';
 import { PriceBook } from '../pricing/price-book.js';
-import { bind, bindingOf, guarded, livePolicies } from '../record/policy.js';
+import { type Binding, bind, bindingOf, guarded, livePolicies } from '../record/policy.js';
 import { tenantFor } from '../record/tenant.js';
-import { isForeignGenAi } from './foreign.js';
+import { CallCounter } from './foreign/call-counter.js';
+import { lineageOf, traceLineage } from './foreign/lineage.js';
+import { isForeignGenAi, type OpenSpan, statedKind } from './foreign/recognise.js';
 import { account, normalise } from './normalise.js';
 import { type AgentEventProcessorOptions, checkOptions, defaultTenant } from './options.js';
 import { ProcessorPolicy } from './processor-policy.js';
@@ -48,6 +49,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   readonly #prices: PriceBook;
   readonly #subscribers: Subscribers;
   readonly #delivery: Delivery | undefined;
+  readonly #calls = new CallCounter((view) => guarded('A span', () => this.#publish(view)));
   readonly #counts = { spans: 0, events: 0, invalid: 0 };
   #shutdown: Promise<void> | undefined;
 
@@ -86,6 +88,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   /** Waits for judges and for delivery, until the deadline (default: 10 s). Never rejects. */
   async flush({ timeoutMillis = DEFAULT_TIMEOUT_MILLIS }: { timeoutMillis?: number } = {}): Promise<FlushResult> {
     const deadline = performance.now() + timeoutMillis;
+    this.#calls.flush();
     // What is ready leaves at once, in case the judges use up the time.
     await Promise.all([this.#awaitEvaluations(deadline), this.#delivery?.flush(timeoutMillis)]);
     await this.#delivery?.flush(millisUntil(deadline));
@@ -97,22 +100,24 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     return { ...this.#counts, ...this.#progress(), openRuns: openRuns.size, problems: { ...problems } };
   }
 
-  onStart(span: Span & Pick<FinishedSpan, 'attributes'>, parentContext: Context): void {
-    if (bindingOf(span)) return;
+  onStart(span: Span & Pick<FinishedSpan, 'name' | 'attributes'>, parentContext: Context): void {
     guarded('A span', () => {
-      const parent = bindingOf(trace.getSpan(parentContext));
-      const { orgId, scoped } = tenantFor(parent, span.attributes[Ledger.kind] as Kind | undefined, this.#defaultOrgId);
-      const isAgentSpan = kindOf(span.attributes) !== undefined;
-      const run = (parent?.orgId === orgId ? parent?.run : undefined) ?? (isAgentSpan ? {} : undefined);
-      bind(span, { policy: this.#policy, orgId, scoped, openedAt: performance.now(), run, recorded: false });
-      if (orgId !== undefined && (scoped || isAgentSpan)) span.setAttribute(Ledger.orgId, orgId);
+      const kind = span.attributes[Ledger.kind] as Kind | undefined;
+      const parent = trace.getSpan(parentContext);
+      if (!bindingOf(span)) this.#bind(span, kind, bindingOf(parent));
+      if (kind === undefined) traceLineage(span, parent as Partial<OpenSpan> | undefined);
+      else if (kind === 'model') this.#calls.track(bindingOf(span)?.orgId, 1);
     });
   }
 
   onEnd(span: FinishedSpan): void {
     try {
-      if (span.attributes[Ledger.kind] !== undefined || isForeignGenAi(span.attributes)) {
-        this.#publish(normalise(span, bindingOf(span), this.#policy));
+      const kind = span.attributes[Ledger.kind];
+      if (kind !== undefined || isForeignGenAi(span)) {
+        const binding = bindingOf(span);
+        if (kind === 'model') this.#calls.track(binding?.orgId, -1);
+        const inModel = kind === undefined && lineageOf(span)?.inModel === true;
+        this.#calls.add(normalise(span, binding, this.#policy), { recorded: binding?.recorded === true, inModel });
       } else if (this.#exportsAll && span.spanContext().traceFlags & TraceFlags.SAMPLED) {
         this.#delivery?.add(withTrueTenant(span));
       }
@@ -139,8 +144,17 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     if (evaluations.size > 0)
       report('evaluations_unfinished', `${evaluations.size} evaluations had no score at shutdown`);
     this.#policy.openRuns.endAll();
+    this.#calls.flush();
     livePolicies.delete(this.#policy);
     await this.#delivery?.shutdown(millisUntil(start + timeoutMillis));
+  }
+
+  #bind(span: Span & OpenSpan, kind: Kind | undefined, parent: Binding | undefined): void {
+    const { orgId, scoped } = tenantFor(parent, kind, this.#defaultOrgId);
+    const isAgentSpan = statedKind(span) !== undefined;
+    const run = (parent?.orgId === orgId ? parent?.run : undefined) ?? (isAgentSpan ? {} : undefined);
+    bind(span, { policy: this.#policy, orgId, scoped, openedAt: performance.now(), run, recorded: false });
+    if (orgId !== undefined && (scoped || isAgentSpan)) span.setAttribute(Ledger.orgId, orgId);
   }
 
   #publish(view: SpanView): void {

@@ -6,7 +6,8 @@ import type { FinishedSpan } from '../export/span.js';
 import type { PriceBook } from '../pricing/price-book.js';
 import type { Binding, Policy } from '../record/policy.js';
 import type { Run } from '../record/run.js';
-import { adoptForeign } from './foreign.js';
+import { adoptForeign } from './foreign/adopt.js';
+import { lineageOf } from './foreign/lineage.js';
 import { SpanView } from './span-view.js';
 import { filterContentAttributes, filterSpanEvents, filterStatus } from './view-content.js';
 
@@ -19,14 +20,14 @@ export function normalise(span: FinishedSpan, binding: Binding | undefined, poli
   if (binding?.times) Object.assign(view, binding.times);
   if (binding?.uncut) Object.assign(view.attributes, binding.uncut);
 
-  if (view.attributes[Ledger.kind] === undefined) adoptForeign(view, content);
+  if (view.attributes[Ledger.kind] === undefined) adoptForeign(view, lineageOf(span), content, policy.switchedOff);
   else {
     if (!binding?.recorded && view.attributes[Ledger.kind] === 'handoff') completeHandoff(view);
     if (!recordedHere) filterContentAttributes(view, content, policy);
+    // The application can reach a recorded span too, as the active span.
+    if (!recordedHere || !content) filterStatus(view, content);
+    filterSpanEvents(view, content);
   }
-  // The application can reach a recorded span too, as the active span.
-  if (!recordedHere || !content) filterStatus(view, content);
-  filterSpanEvents(view, content);
 
   // The binding decides, so that baggage copied onto a span cannot choose its tenant.
   if (orgId !== undefined) view.attributes[Ledger.orgId] = orgId;

@@ -1,0 +1,181 @@
+import { LRUCache } from 'lru-cache';
+import { GenAi, Ledger } from '../../events/attributes.js';
+import { hasUsage } from '../../events/readers.js';
+import type { SpanView } from '../span-view.js';
+import { dropUsage } from './adopt.js';
+import { kindOfOperation } from './recognise.js';
+import { WaitingRoom } from './waiting-room.js';
+
+const MAX_REMEMBERED = 10_000;
+const MAX_ID_LENGTH = 512;
+
+interface Tokens {
+  input: number | undefined;
+  output: number | undefined;
+}
+
+/** A model call, as the span that counts for it tells it. */
+interface Call extends Tokens {
+  readonly spanId: string;
+  /** Whether one of the recorder's spans has reported it. */
+  recorded: boolean;
+}
+
+/** The model calls of other libraries below a span. */
+interface Below extends Tokens {
+  /** Those with nothing but steps in between. */
+  calls: number;
+  last?: Call;
+  /** Whether there are others, under a tool or an agent. */
+  deeper?: boolean;
+}
+
+const NONE: Below = { calls: 0, input: 0, output: 0 };
+const DEEPER: Below = { ...NONE, deeper: true };
+
+export interface Origin {
+  /** Whether the recorder made the span. */
+  recorded: boolean;
+  /** Whether it started inside another model span. */
+  inModel: boolean;
+}
+
+/**
+ * Counts once a model call that several layers report, such as an adapter and the client's instrumentation. The
+ * outer span knows more but ends later, so an inner one waits a moment if such a span is open.
+ */
+export class CallCounter {
+  readonly #publish: (view: SpanView) => void;
+  readonly #waiting: WaitingRoom<Call>;
+  readonly #byResponse = new LRUCache<string, Call>({ max: MAX_REMEMBERED });
+  readonly #below = new LRUCache<string, Below>({ max: MAX_REMEMBERED });
+  /** How many model spans of our own shape each tenant has open. */
+  readonly #open = new Map<unknown, number>();
+
+  constructor(publish: (view: SpanView) => void) {
+    this.#publish = publish;
+    this.#waiting = new WaitingRoom(publish);
+  }
+
+  /** Notes that a model span of our own shape has started (1) or is ending (-1). */
+  track(orgId: string | undefined, change: 1 | -1): void {
+    const open = (this.#open.get(orgId) ?? 0) + change;
+    if (open > 0) this.#open.set(orgId, open);
+    else this.#open.delete(orgId);
+  }
+
+  /** Publishes an agent span that has ended: now, or once it is known whether it counts. */
+  add(view: SpanView, origin: Origin): void {
+    const { attributes } = view;
+    const orgId = attributes[Ledger.orgId];
+    const below = this.#below.size > 0 ? this.#below.get(view.spanId) : undefined;
+    if (below) this.#below.delete(view.spanId);
+    const wasModel = attributes[Ledger.kind] === 'model';
+    if (wasModel && below && !origin.recorded && onlySumsUp(view, below)) demote(view);
+
+    const kind = view.attributes[Ledger.kind];
+    const call = kind === 'model' && orgId !== undefined ? this.#count(view, origin, below) : undefined;
+    if (kind === 'step' && below) this.#tally(view, below);
+    else if (kind === 'run' || (below && kind !== 'model')) this.#tally(view, DEEPER);
+
+    if (wasModel) {
+      const lastOpen = origin.recorded && !this.#open.has(orgId);
+      this.#waiting.release(
+        (held) => held.parentSpanId === view.spanId || (lastOpen && held.attributes[Ledger.orgId] === orgId),
+      );
+    }
+    if (call && !origin.recorded && (origin.inModel || this.#open.has(orgId))) this.#waiting.hold(call, view);
+    else this.#publish(view);
+  }
+
+  /** Publishes every span that is waiting. */
+  flush(): void {
+    this.#waiting.release(() => true);
+  }
+
+  /** Returns the call if this span is the one that counts for it. */
+  #count(view: SpanView, { recorded }: Origin, below: Below | undefined): Call | undefined {
+    const { attributes, spanId } = view;
+    const call: Call = { spanId, recorded, ...tokensOf(view) };
+    const id = attributes[GenAi.responseId];
+    const key = id && String(id).length <= MAX_ID_LENGTH ? `${attributes[Ledger.orgId]}\0${id}` : undefined;
+    // Some servers repeat ids, so the counts are part of a call's identity.
+    const exactKey = key && `${key}\0${call.input} ${call.output}`;
+    const candidates = [
+      exactKey && this.#byResponse.get(exactKey),
+      key && this.#byResponse.get(key),
+      below?.calls === 1 && below.last,
+    ];
+    const twin = candidates.find(
+      (other): other is Call => !!other && !(recorded && other.recorded) && agree(call, other),
+    );
+    const counted = twin ? this.#settle(view, call, twin) : call;
+    if (key && exactKey) this.#byResponse.set(key, counted).set(exactKey, counted);
+    if (!recorded && (counted === call || twin === below?.last))
+      this.#tally(view, { ...counted, calls: 1, last: counted });
+    return counted === call ? call : undefined;
+  }
+
+  /** Decides which of two reports of one call counts, and marks the other. */
+  #settle(view: SpanView, call: Call, twin: Call): Call {
+    const held = this.#waiting.peek(twin);
+    const [hasCounts, twinHasCounts] = [isCounted(call), isCounted(twin)];
+    call.recorded = twin.recorded = call.recorded || twin.recorded;
+    if (held && (hasCounts || !twinHasCounts)) {
+      demote(held, call.spanId);
+      this.#waiting.release((other) => other === held);
+      return call;
+    }
+    if (hasCounts && !twinHasCounts) {
+      // The call has been told of, but not its spend.
+      view.attributes[Ledger.eventTypes] = ['cost.record'];
+      return call;
+    }
+    demote(view, twin.spanId);
+    return twin;
+  }
+
+  #tally({ parentSpanId }: SpanView, more: Below): void {
+    if (!parentSpanId) return;
+    const sum = this.#below.get(parentSpanId) ?? NONE;
+    this.#below.set(parentSpanId, {
+      calls: sum.calls + more.calls,
+      input: (sum.input ?? 0) + (more.input ?? 0),
+      output: (sum.output ?? 0) + (more.output ?? 0),
+      last: more.last ?? sum.last,
+      deeper: sum.deeper || more.deeper,
+    });
+  }
+}
+
+function tokensOf({ attributes }: SpanView): Tokens {
+  return { input: attributes[GenAi.inputTokens], output: attributes[GenAi.outputTokens] } as Tokens;
+}
+
+function isCounted({ input, output }: Tokens): boolean {
+  return input !== undefined || output !== undefined;
+}
+
+function agree(one: Tokens, other: Tokens): boolean {
+  return (
+    !isCounted(one) ||
+    !isCounted(other) ||
+    ((one.input ?? 0) === (other.input ?? 0) && (one.output ?? 0) === (other.output ?? 0))
+  );
+}
+
+/** Whether a span that looks like a model call only stands for the calls below it. */
+function onlySumsUp(view: SpanView, below: Below): boolean {
+  const saysSo = kindOfOperation(view.attributes[GenAi.operation]) === 'model';
+  if (!saysSo && (below.deeper || below.calls > 1)) return true;
+  return hasUsage(view.attributes) ? below.calls > 1 && agree(tokensOf(view), below) : below.calls > 0;
+}
+
+/** Makes a model span a step, which has no usage, price or event. */
+function demote(view: SpanView, duplicateOf?: string): void {
+  dropUsage(view);
+  view.remove(Ledger.costUsd);
+  view.remove(Ledger.eventTypes);
+  view.attributes[Ledger.kind] = 'step';
+  if (duplicateOf) view.attributes[Ledger.duplicateOf] = duplicateOf;
+}

@@ -1,0 +1,59 @@
+import { GenAi, type Kind } from '../../events/attributes.js';
+import { kindOf, type SpanAttributes } from '../../events/span-record.js';
+
+/** What can be read of a span while it is open. */
+export interface OpenSpan {
+  readonly name: string;
+  readonly attributes: SpanAttributes;
+  readonly events?: readonly { name: string }[];
+  readonly instrumentationScope?: { name: string };
+}
+
+// The conventions that put prompts on spans. Applications also label ordinary spans with a conversation or an agent.
+const GEN_AI_KEY =
+  /^(gen_ai\.(?!conversation\.id$|agent\.(id|name|version)$)|(ai|llm|openinference|mastra|gcp\.vertex\.agent|traceloop\.entity|langsmith\.span|langfuse\.observation)\.|(langfuse\.trace\.)(in|out)put$|(in|out)put\.value$)/;
+const MAX_REMEMBERED_KEYS = 2000;
+const verdicts = new Map<string, boolean>();
+
+export const ADK = 'gcp.vertex.agent';
+
+/** Whether another library made this span about a model, tool or agent. Asked of every span in the process. */
+export function isForeignGenAi(span: OpenSpan): boolean {
+  for (const key in span.attributes) if (isGenAiKey(key)) return true;
+  return span.instrumentationScope?.name === ADK || (span.events?.some(({ name }) => isGenAiKey(name)) ?? false);
+}
+
+function isGenAiKey(key: string): boolean {
+  let verdict = verdicts.get(key);
+  if (verdict === undefined) {
+    verdict = GEN_AI_KEY.test(key);
+    if (verdicts.size < MAX_REMEMBERED_KEYS && key.length < 100) verdicts.set(key, verdict);
+  }
+  return verdict;
+}
+
+/** The GenAI operation of a span whose library has words of its own for it. */
+export function operationOf({ name, attributes, instrumentationScope }: OpenSpan): unknown {
+  const operation = attributes[GenAi.operation];
+  if (operation === 'invoke_graph' || operation === 'invoke_swarm') return 'invoke_workflow';
+  if (operation !== undefined) return operation;
+  const id = attributes['ai.operationId'];
+  if (typeof id !== 'string') return name === 'call_llm' && instrumentationScope?.name === ADK ? 'chat' : undefined;
+  if (id === 'ai.toolCall') return 'execute_tool';
+  if (id.endsWith('.doEmbed')) return 'embeddings';
+  if (!/^ai\.(generate|stream)(Text|Object)/.test(id)) return id;
+  return /\.do(Generate|Stream)$/.test(id) ? 'chat' : 'invoke_agent';
+}
+
+/** The kind that a span says it is, in any library's words. */
+export function statedKind(span: OpenSpan): Kind | undefined {
+  const kind = kindOf(span.attributes);
+  // ADK adds a span that sums up parallel tool calls, each of which has its own.
+  if (kind) return kind === 'tool' && span.attributes[GenAi.toolName] === '(merged tools)' ? 'step' : kind;
+  const operation = operationOf(span);
+  return operation === undefined ? undefined : kindOfOperation(operation);
+}
+
+export function kindOfOperation(operation: unknown): Kind {
+  return kindOf({ [GenAi.operation]: operation }) ?? 'step';
+}
