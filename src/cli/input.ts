@@ -35,10 +35,13 @@ export class Input {
       onBytes: this.#terminal.progress(piped ? undefined : size),
       onProblem: (problem: FileProblem) => this.#report(problem),
     };
-    const sources = files.map((file) => readRequests(file, options));
-    if (piped) sources.push(readRequests('<stdin>', { ...options, stream: this.#terminal.streams.stdin }));
-    for (const source of sources) {
-      for await (const { spans, where } of source) {
+    const sources = files.map((name) => ({ name, requests: readRequests(name, options) }));
+    const { stdin: stream } = this.#terminal.streams;
+    if (piped) sources.push({ name: '<stdin>', requests: readRequests('<stdin>', { ...options, stream }) });
+    const empty = new Set(sources.map(({ name }) => name));
+    for (const { name, requests } of sources) {
+      for await (const { spans, where } of requests) {
+        empty.delete(name);
         for (const span of spans) {
           try {
             onSpan(span, where);
@@ -50,7 +53,11 @@ export class Input {
       }
     }
     this.#terminal.endProgress();
-    if (this.#errors === 0) return;
+    if (this.#errors === 0) {
+      // An export that failed leaves an empty file, which must not pass for a quiet month.
+      if (empty.size > 0) this.#terminal.tell('warning', `No spans in ${[...empty].slice(0, 10).join(', ')}`);
+      return;
+    }
     const shown = this.#errors > MAX_MESSAGES ? ', not all of them shown' : '';
     this.#terminal.tell('error', `The result leaves out what could not be read (${this.#errors} fault(s)${shown})`);
   }

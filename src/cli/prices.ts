@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
+import jsonc from 'jsonc-parser';
 import { GenAi } from '../events/attributes.js';
-import { parseJson } from '../inspector/files/request.js';
 import type { Reprice } from '../inspector/spend.js';
 import { PriceBook, type Prices } from '../pricing/price-book.js';
 
@@ -14,7 +14,7 @@ export interface PriceFile {
 /** Reads JSON in the shape of the processor's `prices` option. Throws an error that names the file and the cause. */
 export function readPrices(path: string): PriceFile {
   try {
-    const prices = parseJson(readFileSync(path)) as Prices;
+    const prices = parseHandWritten(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path))) as Prices;
     const book = new PriceBook(prices);
     const named = new Set<unknown>(Object.keys(prices));
     const unused = new Set(named);
@@ -29,4 +29,24 @@ export function readPrices(path: string): PriceFile {
   } catch (error) {
     throw new Error(`--prices ${path}: ${(error as Error).message}`);
   }
+}
+
+/** Allows comments and trailing commas. A repeated key is refused, since either of its prices could be meant. */
+function parseHandWritten(text: string): unknown {
+  const options = { allowTrailingComma: true };
+  const paths = new Set<string>();
+  const visitor: jsonc.JSONVisitor = {
+    onObjectProperty(key, _offset, _length, line, _column, parents) {
+      const path = JSON.stringify([...parents(), key]);
+      if (paths.has(path)) throw new SyntaxError(`line ${line + 1}: ${JSON.stringify(key)} is given twice`);
+      paths.add(path);
+    },
+    onError(code, _offset, _length, line, column) {
+      throw new SyntaxError(
+        `line ${line + 1}, column ${column + 1}: not valid JSON (${jsonc.printParseErrorCode(code)})`,
+      );
+    },
+  };
+  jsonc.visit(text, visitor, options);
+  return jsonc.parse(text, undefined, options);
 }

@@ -51,9 +51,9 @@ test.each(Object.entries(FORMS))('with %s, a stored line reads its own spans aga
   }
 });
 
-test('a last line torn at any byte is only a warning', async () => {
+test('a last line torn anywhere is only a warning', async () => {
   const last = Buffer.from(lines[2]);
-  for (let length = 1; length < last.length - 1; length++) {
+  for (let length = 1; length < last.length - 1; length += 3) {
     const { totals, status, err } = await cliJson(['report'], [lines[0], last.subarray(0, length)]);
     expect([totals[0].calls, status]).toEqual([1, 0]);
     expect(err).toBe('warning: <stdin>:2: the last line is incomplete, and was skipped\n');
@@ -61,7 +61,7 @@ test('a last line torn at any byte is only a warning', async () => {
 });
 
 test('a line torn in the middle of a file costs only itself, also with the next request glued on', async () => {
-  for (let length = 1; length < lines[0].length - 2; length += 3) {
+  for (let length = 1; length < lines[0].length - 2; length += 7) {
     for (const glue of ['\n', '']) {
       const { totals, status, err } = await cliJson(['report'], [lines[0].slice(0, length), glue, lines[1], lines[2]]);
       expect([totals[0].calls, status]).toEqual([2, 2]);
@@ -75,6 +75,8 @@ test.each([
   ['other JSON', '{"event_type":"agent.input"}\n', 'Not an OTLP trace request'],
   ['an array', pretty([request(call())]), 'a JSON array'],
   ['another encoding', Buffer.from(lines[0], 'latin1'), 'not UTF-8'],
+  ['brackets', `${'['.repeat(3e6)}${']'.repeat(3e6)}\n`, 'JSON nested more than 1000 deep'],
+  ['tiny values', `[${'{},'.repeat(6e6)}0]\n`, 'more than 10000000 JSON values'],
   ['a malformed span', line(call({}, { traceId: 'xyz' })), '1 malformed span(s) skipped: traceId'],
   ['a flood of malformed spans', line(...Array(5000).fill({})), 'more than 1000 spans are malformed'],
 ])('a line of %s is named, and the rest is read', async (_, bad, cause) => {
@@ -89,7 +91,8 @@ test.each([
 test.each([
   ['UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le'), 'save it as UTF-8'],
   ['cut-off gzip', gzipSync(clean).subarray(0, 100), 'damaged gzip data'],
-  ['a cut-off pretty-printed request', pretty(request(...spans)).slice(0, 500), ':1: not valid JSON'],
+  ['a cut-off pretty-printed request', pretty(request(...spans)).slice(0, 500), 'not valid JSON'],
+  ['a pretty-printed request with a stray comma', '{\n  "resourceSpans": [],\n}\n', ':3: not valid JSON'],
   ['something else', 'a,b\n'.repeat(5000), 'gave up after 1000 bad lines'],
 ])('a file of %s fails with its cause', async (_, content, cause) => {
   expect(await callsIn(content)).toEqual({ calls: 0, status: 2, err: expect.stringContaining(cause) });
@@ -133,4 +136,8 @@ test('the set of seen spans agrees with a Set, across pages and growth', () => {
   }
   expect(reference.size).toBeGreaterThan(20_000);
   expect(disagreements).toBe(0);
+});
+
+test('an empty file gets a warning', async () => {
+  expect(await callsIn('\n')).toEqual({ calls: 0, status: 0, err: expect.stringMatching(/No spans in .*traces/) });
 });

@@ -142,7 +142,7 @@ test.each([
 });
 
 test('--prices changes only the models that it names, and warns of those that it never met', async () => {
-  const file = tempFile(`\ufeff${JSON.stringify({ ...prices, typo: 'gpt-4o' }, null, 2).replaceAll('\n', '\r\n')}`);
+  const file = tempFile('\ufeff{ // agreed in March\r\n"mine": {"input": 2, "output": 10},\r\n"typo": "gpt-4o",\r\n}');
   const input = line(call(), call({ 'gen_ai.request.model': 'mine' }));
   const { rows, err } = await cliJson(['report', '--by', 'model', '--prices', file], input);
   expect(rows.map((row) => row.cost_usd)).toEqual([0.01, 0.0003]);
@@ -152,7 +152,9 @@ test('--prices changes only the models that it names, and warns of those that it
 test.each([
   ['{"mine": {"input": "2", "output": 1}}', 'prices["mine"].input must be a non-negative number'],
   ['{"mine": "no-such-model"}', 'is not in the price table'],
-  ['{"mine": ', 'not valid JSON'],
+  ['{\n"mine": }', 'line 2, column 9: not valid JSON'],
+  ['{"mine": "gpt-4o",\n"mine": "gpt-4o-mini"}', 'line 2: "mine" is given twice'],
+  ['', 'not valid JSON'],
   ['[]', 'must be an object'],
 ])('the prices file %s is refused', async (content, cause) => {
   const result = await cli(['report', '--prices', tempFile(content, 'prices.json')], line(call()));

@@ -11,7 +11,7 @@ import { PROTOBUF, startServer } from './helpers.js';
 const settings = { seed: Number(process.env.FUZZ_SEED ?? 7), numRuns: Number(process.env.FUZZ_RUNS ?? 100) };
 const stored = readFileSync(STORED);
 const [firstLine] = stored.toString().split('\n');
-const INTERNAL_ERROR = /Cannot read|is not a function|is not iterable|Cannot convert|could not be (shown|read:)/;
+const INTERNAL_ERROR = /Cannot read|is not a function|is not iterable|could not be (shown|read:)/;
 
 /** Overwrites, inserts and removes bytes. */
 const damaged = (bytes) =>

@@ -29,7 +29,7 @@ export async function startServer({ dataDir = join(tempFolder(), 'data'), ...opt
     /** Not fetch, which refuses to set Host. */
     async send(body, headers = {}, { method = 'POST', path = '/v1/traces' } = {}) {
       const sent = request(server.url + path, { method, headers: { 'content-type': 'application/json', ...headers } });
-      const [response] = await once(sent.end(body), 'response');
+      const [[response]] = await Promise.all([once(sent, 'response'), once(sent.end(body), 'finish')]);
       return { status: response.statusCode, headers: response.headers, body: await text(response) };
     },
   };

@@ -1,5 +1,6 @@
+import { countBrackets, OPEN_LIST, OPEN_OBJECT } from './brackets.js';
 import { isEnded, type Line } from './lines.js';
-import { MAX_STORED_BYTES, MIB, parseJson } from './request.js';
+import { MAX_STORED_BYTES, parseJson, TOO_LONG } from './request.js';
 
 /** A JSON value of a file, or the reason why there is none at that place. */
 export type Document = Line & ({ json: unknown; fault?: undefined } | { fault: string; torn?: boolean });
@@ -7,8 +8,6 @@ export type Document = Line & ({ json: unknown; fault?: undefined } | { fault: s
 // Quotes inside JSON strings are escaped, so these bytes can only be the start of a request.
 const REQUEST_START = Buffer.from('{"resourceSpans"');
 const MAX_REQUESTS_IN_LINE = 1000;
-const TOO_LONG = `longer than the limit of ${MAX_STORED_BYTES / MIB} MiB for one request`;
-const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
 
 /** A value that has not closed on its first line: pretty-printed, or cut off. */
 interface Unclosed {
@@ -35,9 +34,13 @@ export class DocumentFinder {
     this.#unclosed = undefined;
     if (!unclosed) return;
     const { first, store, length } = unclosed;
-    yield length > MAX_STORED_BYTES
-      ? { ...first, fault: TOO_LONG }
-      : parsed({ ...first, bytes: store.subarray(0, length) });
+    if (length > MAX_STORED_BYTES) return yield { ...first, fault: TOO_LONG };
+    const document = parsed({ ...first, bytes: store.subarray(0, length) });
+    const position = /at position (\d+)/.exec(document.fault ?? '')?.[1];
+    // Name the line of the fault, not that on which the request starts.
+    if (position && unclosed.depth <= 0)
+      document.number += document.bytes.toString().trimStart().slice(0, Number(position)).split('\n').length - 1;
+    yield document;
   }
 
   *#start(line: Line): Generator<Document> {
@@ -46,7 +49,7 @@ export class DocumentFinder {
     const pieces = splitRequests(line);
     const last = pieces.pop() as Line;
     yield* pieces.map(parsed);
-    const depth = startsValue(last.bytes) ? depthAfter(last.bytes, 0) : 0;
+    const depth = startsValue(last.bytes) ? countBrackets(last.bytes).open : 0;
     if (depth > 0 && !isEnded(last)) yield { ...last, fault: 'the last line is incomplete', torn: true };
     else if (depth > 0 && /[[{,:]$/.test(last.bytes.subarray(-80).toString().trimEnd())) {
       this.#unclosed = { first: last, store: last.bytes, length: last.bytes.length, depth };
@@ -60,7 +63,7 @@ export class DocumentFinder {
       bytes.copy(unclosed.store, unclosed.length);
     }
     unclosed.length = length;
-    unclosed.depth = depthAfter(bytes, unclosed.depth);
+    unclosed.depth += countBrackets(bytes).open;
     if (unclosed.depth <= 0) yield* this.end();
   }
 
@@ -92,18 +95,4 @@ function splitRequests(line: Line): Line[] {
     start = next;
   }
   return pieces;
-}
-
-/** How many brackets are open after this line. No JSON string spans lines. */
-function depthAfter(bytes: Buffer, before: number): number {
-  let depth = before;
-  let quoted = false;
-  for (let index = 0; index < bytes.length; index++) {
-    const byte = bytes[index];
-    if (byte === QUOTE) quoted = !quoted;
-    else if (quoted) index += Number(byte === BACKSLASH);
-    else if (byte === OPEN_OBJECT || byte === OPEN_LIST) depth++;
-    else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) depth--;
-  }
-  return depth;
 }

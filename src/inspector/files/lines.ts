@@ -12,32 +12,37 @@ export interface Line {
 
 export const isEnded = ({ bytes }: Line): boolean => bytes.at(-1) === NEWLINE;
 
-/** Gives the lines that each chunk completes. Unlike readline, it keeps byte positions and bounds a line's size. */
-export async function* splitLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Line[]> {
-  let parts: Buffer[] = [];
-  let length = 0;
-  let number = 1;
-  let position = 0;
-  const take = (): Line => {
-    const bytes = parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts);
-    const line = { bytes, number: number++, position, tooLong: length > MAX_STORED_BYTES };
-    position += length;
-    parts = [];
-    length = 0;
-    return line;
-  };
-  for await (const chunk of chunks) {
-    const lines: Line[] = [];
+/** Unlike readline, this keeps byte positions and bounds a line's size. */
+export class LineSplitter {
+  #parts: Buffer[] = [];
+  #length = 0;
+  #number = 1;
+  #position = 0;
+
+  /** The lines that this chunk completes. */
+  *push(chunk: Buffer): Generator<Line> {
     for (let start = 0; start < chunk.length; ) {
       const newline = chunk.indexOf(NEWLINE, start);
       const end = newline < 0 ? chunk.length : newline + 1;
-      length += end - start;
-      if (length > MAX_STORED_BYTES) parts = [];
-      else parts.push(chunk.subarray(start, end));
-      if (newline >= 0) lines.push(take());
+      this.#length += end - start;
+      if (this.#length > MAX_STORED_BYTES) this.#parts = [];
+      else this.#parts.push(chunk.subarray(start, end));
+      if (newline >= 0) yield this.#take();
       start = end;
     }
-    yield lines;
   }
-  if (length > 0) yield [take()];
+
+  /** The last line, if it has no line break. */
+  end(): Line | undefined {
+    return this.#length > 0 ? this.#take() : undefined;
+  }
+
+  #take(): Line {
+    const bytes = this.#parts.length === 1 ? (this.#parts[0] as Buffer) : Buffer.concat(this.#parts);
+    const line = { bytes, number: this.#number++, position: this.#position, tooLong: this.#length > MAX_STORED_BYTES };
+    this.#position += this.#length;
+    this.#parts = [];
+    this.#length = 0;
+    return line;
+  }
 }

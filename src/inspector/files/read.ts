@@ -5,7 +5,7 @@ import { createGunzip } from 'node:zlib';
 import { isObject } from '../../events/json.js';
 import type { OtlpSpan } from '../../events/otlp-json.js';
 import { type Document, DocumentFinder } from './documents.js';
-import { splitLines } from './lines.js';
+import { LineSplitter } from './lines.js';
 import { MIB, readRequest } from './request.js';
 import { lineInFile, lineInMemory, type StoredLine } from './stored-line.js';
 
@@ -69,9 +69,12 @@ function storedAs({ bytes, position }: Document, path: string | undefined): Stor
 
 async function* documentsOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Document> {
   const finder = new DocumentFinder();
-  for await (const lines of splitLines(chunks)) {
-    for (const line of lines) for (const document of finder.push(line)) yield document;
+  const lines = new LineSplitter();
+  for await (const chunk of chunks) {
+    for (const line of lines.push(chunk)) for (const document of finder.push(line)) yield document;
   }
+  const last = lines.end();
+  if (last) yield* finder.push(last);
   yield* finder.end();
 }
 

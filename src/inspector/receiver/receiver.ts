@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { OtlpSpan } from '../../events/otlp-json.js';
 import type { Appender } from '../files/appender.js';
-import { MAX_STORED_BYTES, MIB, readRequest, type TraceRequest } from '../files/request.js';
+import { checkSize, readRequest, type TraceRequest } from '../files/request.js';
 import type { StoredLine } from '../files/stored-line.js';
 import { BodyReader } from './body.js';
 import { type Format, formatOf, JSON_FORMAT } from './formats.js';
@@ -40,6 +40,8 @@ function decode(body: Buffer, format: Format): TraceRequest & { line: Buffer } {
     // JSON is stored as it came where it can be, which is quicker and keeps 64-bit numbers exact.
     const asSent = format === JSON_FORMAT && request.malformed.length === 0;
     const line = asSent ? onOneLine(body) : Buffer.from(`${JSON.stringify(json)}\n`);
+    // What is acknowledged must be readable later, and JSON is larger than protobuf.
+    if (!asSent) checkSize(line);
     return { ...request, line };
   } catch (error) {
     throw new Refusal(
@@ -65,9 +67,6 @@ function dropMalformed({ resourceSpans }: RequestJson): void {
 }
 
 function store(appender: Appender, line: Buffer): StoredLine {
-  if (line.length > MAX_STORED_BYTES) {
-    throw new Refusal(413, `As JSON, the request is larger than ${MAX_STORED_BYTES / MIB} MiB; send smaller batches`);
-  }
   try {
     return appender.append(line);
   } catch (error) {
