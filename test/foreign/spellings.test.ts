@@ -181,6 +181,18 @@ test("ADK's call_llm is a model call, and its summary of parallel tools is no to
   ]);
 });
 
+test("ADK's thinking and cached tokens are counted, with content off", () => {
+  const tracing = startTracing();
+  const usageMetadata = { candidatesTokenCount: 10, thoughtsTokenCount: 30, cachedContentTokenCount: 60 };
+  foreign({ ...CHAT, 'gcp.vertex.agent.llm_response': JSON.stringify({ usageMetadata }) });
+  expect(tracing.ofType('cost.record')).toMatchObject([
+    {
+      payload: { cost: { prompt_tokens: 100, completion_tokens: 40 } },
+      metadata: { cached_tokens: 60, reasoning_tokens: 30 },
+    },
+  ]);
+});
+
 test("Mastra's agent run has its input and output", () => {
   const tracing = startTracing({ captureContent: true });
   foreign({

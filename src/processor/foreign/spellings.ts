@@ -1,5 +1,7 @@
 import type { Attributes } from '@opentelemetry/api';
 import { GenAi } from '../../events/attributes.js';
+import { isObject } from '../../events/json.js';
+import { contentOf } from '../../events/readers.js';
 import { providerOfModel } from '../../pricing/provider.js';
 import { ADK } from './recognise.js';
 
@@ -62,6 +64,7 @@ export function respell(attributes: Attributes): void {
     for (const key of keys) if (key in attributes) attributes[key] = undefined;
     attributes[keys[0]] = count;
   }
+  completeAdkUsage(attributes);
   includeCachedTokens(attributes as Record<string, number | undefined>);
   attributes[GenAi.provider] = providerOf(attributes);
 }
@@ -74,6 +77,17 @@ function isName(value: unknown): boolean {
 function countOf(value: unknown): number | undefined {
   const count = typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value;
   return Number.isFinite(count) ? (count as number) : undefined;
+}
+
+/** ADK leaves cached and thinking tokens out of its counts, but they are in its copy of Gemini's response. */
+function completeAdkUsage(attributes: Attributes): void {
+  const response = contentOf(attributes, `${ADK}.llm_response`);
+  const usage = isObject(response) ? response.usageMetadata : undefined;
+  if (!isObject(usage) || attributes[GenAi.inputTokens] === undefined) return;
+  const thoughts = countOf(usage.thoughtsTokenCount);
+  attributes[GenAi.cachedTokens] ??= countOf(usage.cachedContentTokenCount);
+  attributes[GenAi.reasoningTokens] ??= thoughts;
+  if (thoughts) attributes[GenAi.outputTokens] = (countOf(usage.candidatesTokenCount) ?? 0) + thoughts;
 }
 
 /** Anthropic and Bedrock count cached tokens apart from the input, and some libraries pass that on. */
