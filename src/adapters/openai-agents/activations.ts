@@ -3,7 +3,7 @@ import { isObject, parseOrKeep } from '../../events/json.js';
 import type { Activity } from '../../record/activity.js';
 import type { Invocation } from './invocation.js';
 import { type Item, lastUserText, replyText } from './items.js';
-import type { AnyAgent } from './runner-hooks.js';
+import { type AnyAgent, isAgentTool } from './runner-hooks.js';
 
 /** One stretch of an agent's work: what set it off, and its last message. */
 export interface Activation {
@@ -52,12 +52,14 @@ function handoffTarget(agent: AnyAgent, reply: readonly Item[]): AnyAgent | unde
 /** An agent used as a tool is absent from the run's result, so its activations are read from its spans. */
 export function toolActivations({ tool, visits }: Invocation): Activation[] {
   if (!tool) return [];
-  const given = parseOrKeep(tool.data?.input ?? '');
-  const argument = isObject(given) && typeof given.input === 'string' ? given.input : (tool.data?.input ?? '');
+  const text = tool.data?.input || tool.hints?.input || '';
+  const given = parseOrKeep(text);
+  const argument = isObject(given) && typeof given.input === 'string' ? given.input : text;
   const toolInput = lastUserText(visits[0]?.input ?? []) || argument;
   return visits.flatMap(({ name, status, lastText, activity }, index) => {
     if (status !== 'succeeded') return [];
-    const output = lastText ?? (index === visits.length - 1 ? tool.data?.output : undefined) ?? '';
+    const output =
+      lastText ?? (index === visits.length - 1 ? tool.data?.output || tool.hints?.output : undefined) ?? '';
     return { name, input: visits[index - 1]?.lastText ?? toolInput, output, activity };
   });
 }
@@ -66,8 +68,7 @@ export function toolActivations({ tool, visits }: Invocation): Activation[] {
 export function agentNames(root: AnyAgent): string[] | undefined {
   const agents = new Set([root]);
   for (const agent of agents) {
-    // Only an agent's tool has stream events to subscribe to.
-    if (agent.tools.some((tool) => 'on' in tool)) return undefined;
+    if (agent.tools.some(isAgentTool)) return undefined;
     for (const target of agent.handoffs) agents.add(getHandoff(target).agent);
   }
   return [...new Set([...agents].map(({ name }) => name))];

@@ -1,4 +1,5 @@
 import type { AgentSpanData, SpanError } from '@openai/agents';
+import { LRUCache } from 'lru-cache';
 import { GenAi, Ledger, type RunStatus } from '../../events/attributes.js';
 import { isObject, parseOrKeep } from '../../events/json.js';
 import { AgentSpan } from '../../record/agent-span.js';
@@ -7,26 +8,16 @@ import { type GuardrailCheck, recordGuardrail } from '../../record/guardrail.js'
 import type { Message } from '../../record/messages.js';
 import type { Exchange, RequestedCall } from './exchange.js';
 import { failureOf } from './failure.js';
+import type { AgentHints } from './hints.js';
 import type { Invocation } from './invocation.js';
 import { type Item, itemMessages, lastUserText } from './items.js';
 import type { SdkSpan } from './scope.js';
 
-/** What a `Runner`'s own hooks say of an agent, where its spans do not. */
-export interface AgentHints {
-  model?: string;
-  instructions?: string;
-  handoffDescription?: string;
-  /** The names of the guardrails on the agent's tools. */
-  toolGuardrails: string[];
-  /** `traceIncludeSensitiveData` is off, so no content may be recorded. */
-  withheld: boolean;
-  input?: Item[];
-  /** Set only if the agent gave the run's final output. */
-  output?: string;
-}
-
 /** The last thing that an agent did. `hidden` is a model call whose answer the SDK does not show. */
 type Progress = 'nothing' | 'resuming' | 'calling' | 'hidden' | 'answered';
+
+// The calls that paused agents wait for: a resume's spans do not show whether it left some undecided.
+const awaitingApproval = new LRUCache<string, RequestedCall[]>({ max: 1000 });
 
 /** One agent's stretch of a run. Its span has no input, output or outcome, so they are read from its model calls. */
 export class AgentVisit {
@@ -57,6 +48,9 @@ export class AgentVisit {
     const { parent, placement, visits } = invocation;
     // A new agent's span lists its tools only later; a restored one has them from the start.
     this.#progress = visits.length === 0 && this.#data.tools?.length ? 'resuming' : 'nothing';
+    if (this.#progress === 'resuming') {
+      this.#unanswered = [...(awaitingApproval.get(this.#pauseKey) ?? [])];
+    }
     this.activity = new AgentSpan(placement?.context === parent.context || !placement ? parent : parent.source, {
       name: this.name,
       placement,
@@ -77,6 +71,11 @@ export class AgentVisit {
   /** Whether the agent has stopped short of an answer. */
   get halted(): boolean {
     return this.#progress === 'hidden' || (this.calledModel && this.#outcome() !== 'succeeded');
+  }
+
+  get #pauseKey(): string {
+    const { traceId, tenant } = this.invocation.workflow;
+    return `${traceId}\0${tenant}\0${this.name}`;
   }
 
   /** Returns whether this is the turn that a resume finishes. */
@@ -112,10 +111,12 @@ export class AgentVisit {
     this.#toolPaused ||= paused;
     const calls = this.#unanswered;
     let index = calls.findIndex((call) => call.name === name && call.arguments === input);
-    if (index < 0) index = calls.findIndex((call) => name.endsWith(call.name));
+    if (index < 0) index = calls.findIndex((call) => name === call.name || name.endsWith(`.${call.name}`));
     // A shell or patch tool can have any name.
     if (index < 0) index = calls.findIndex((call) => call.arguments === undefined);
-    return index < 0 ? undefined : calls.splice(index, 1)[0]?.id;
+    const id = calls[index]?.id;
+    if (index >= 0 && !paused) calls.splice(index, 1);
+    return id;
   }
 
   handOff(to: string): void {
@@ -132,6 +133,7 @@ export class AgentVisit {
     const error = handled ? undefined : failureOf(spanError);
     const handedOff = this.invocation.handoff?.from === this;
     this.status = error ? undefined : handedOff || handled ? 'succeeded' : this.#outcome();
+    if (this.status === 'paused') awaitingApproval.set(this.#pauseKey, this.#unanswered);
     let output: unknown;
     if (this.status === 'succeeded' && !this.hints?.withheld) {
       const byTool = handedOff ? undefined : this.#toolOutput;

@@ -1,16 +1,15 @@
-import type { AgentSpanData, SpanData } from '@openai/agents';
+import type { AgentSpanData } from '@openai/agents';
 import { nowMillis } from '../../record/clock.js';
 import { recordGuardrail } from '../../record/guardrail.js';
 import { StepSpan } from '../../record/step-span.js';
-import { type AgentHints, AgentVisit } from './agent-visit.js';
+import { AgentVisit } from './agent-visit.js';
 import { failureOf } from './failure.js';
+import type { Hints } from './hints.js';
 import { Invocation } from './invocation.js';
 import { ModelCall } from './model-call.js';
 import type { Scope, SdkSpan } from './scope.js';
 import { ToolCall } from './tool-call.js';
 import { Turn } from './turn.js';
-
-type Hints = WeakMap<SpanData, AgentHints>;
 
 /** Starts recording one of the SDK's spans, and says how to finish. Types not named here only pass on their parent. */
 export function openScope(scope: Scope, parent: Scope, span: SdkSpan, hints: Hints): void {
@@ -45,7 +44,7 @@ export function openScope(scope: Scope, parent: Scope, span: SdkSpan, hints: Hin
       const call = new ToolCall(parent.activity, data.name, parent.tool ? undefined : visit);
       scope.tool = call;
       scope.activity = call.activity;
-      scope.finish = ({ error }) => call.end(data, failureOf(error));
+      scope.finish = ({ error }) => call.end(data, failureOf(error), hints.tools.get(data));
       break;
     }
     case 'handoff':
@@ -83,9 +82,11 @@ function enter(scope: Scope, invocation: Invocation): void {
 
 function openAgent(scope: Scope, parent: Scope, data: AgentSpanData, hints: Hints): void {
   const task = parent.span?.spanData.type === 'task' ? parent.invocation : undefined;
-  const invocation = task ?? parent.handingOver ?? new Invocation(parent);
+  const continued = parent.handingOver?.handoff?.to === data.name ? parent.handingOver : undefined;
+  if (!continued) parent.handingOver?.end();
+  const invocation = task ?? continued ?? new Invocation(parent);
   parent.handingOver = undefined;
-  const visit = new AgentVisit(invocation, scope.span as SdkSpan, () => hints.get(data));
+  const visit = new AgentVisit(invocation, scope.span as SdkSpan, () => hints.agents.get(data));
   enter(scope, invocation);
   scope.visit = visit;
   scope.activity = visit.activity;

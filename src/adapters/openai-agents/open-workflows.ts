@@ -40,7 +40,12 @@ export class OpenWorkflows {
   }
 
   #sweep(): void {
-    for (const workflow of [...this.#byTraceId.values()].flat()) guarded('A trace', () => workflow.endIfThrown());
+    const quietSince = performance.now() - SWEEP_MILLIS;
+    for (const workflow of [...this.#byTraceId.values()].flat()) {
+      // The spans of a trace that has only just ended may still be on their way.
+      if (workflow.traceEnded && workflow.activity.run.activeAt > quietSince) continue;
+      guarded('A trace', () => workflow.endIfThrown());
+    }
     if (this.#byTraceId.size > 0) return;
     clearInterval(this.#sweeper);
     this.#sweeper = undefined;

@@ -1,7 +1,7 @@
-import { type Agent, getCurrentSpan, getDefaultModel, type Runner, type SpanData } from '@openai/agents';
+import { type Agent, getCurrentSpan, getDefaultModel, type Runner, type SpanData, type Tool } from '@openai/agents';
 import { shared } from '../../events/shared.js';
 import { guarded } from '../../record/policy.js';
-import type { AgentHints } from './agent-visit.js';
+import type { AgentHints } from './hints.js';
 import { sharedTranslator } from './install.js';
 import type { Item } from './items.js';
 
@@ -18,21 +18,33 @@ export function traceRunner<R extends Runner>(runner: R): R {
   if (heard.has(runner)) return runner;
   const note = (agent: AnyAgent, news?: Partial<AgentHints>): void =>
     guarded('An agent', () => {
-      const { hints } = sharedTranslator();
-      const data = currentAgentData();
+      const hints = sharedTranslator().hints.agents;
+      const data = currentData('agent');
       if (data) hints.set(data, Object.assign(hints.get(data) ?? describe(agent, runner), news));
+    });
+  const noteTool = (tool: Tool, call: object, output?: string): void =>
+    guarded('A tool call', () => {
+      const data = currentData('function');
+      const hints = { isAgent: isAgentTool(tool), input: (call as Item).arguments, output };
+      if (data) sharedTranslator().hints.tools.set(data, hints);
     });
   runner.on('agent_start', (_context, agent, input) => note(agent, { input: input as Item[] | undefined }));
   // A resumed agent does not start again.
   runner.on('agent_tool_start', (_context, agent) => note(agent));
+  runner.on('agent_tool_end', (_context, _agent, tool, output, { toolCall }) => noteTool(tool, toolCall, output));
   runner.on('agent_end', (_context, agent, output) => note(agent, { output }));
   heard.add(runner);
   return runner;
 }
 
-function currentAgentData(): SpanData | undefined {
+/** Only an agent's tool has stream events to subscribe to. */
+export function isAgentTool(tool: object): boolean {
+  return 'on' in tool;
+}
+
+function currentData(type: SpanData['type']): SpanData | undefined {
   let span = getCurrentSpan() ?? undefined;
-  while (span && span.spanData.type !== 'agent') span = span.previousSpan;
+  while (span && span.spanData.type !== type) span = span.previousSpan;
   return span?.spanData;
 }
 

@@ -5,6 +5,7 @@ import { parseArguments } from '../../record/messages.js';
 import { ToolSpan } from '../../record/tool-span.js';
 import type { AgentVisit } from './agent-visit.js';
 import type { Failure } from './failure.js';
+import type { ToolHints } from './hints.js';
 import type { Invocation } from './invocation.js';
 import { type Item, toolInputOf, toolNameOf, toolOutputOf } from './items.js';
 
@@ -16,6 +17,7 @@ export class ToolCall {
   /** The runs that the tool started. */
   readonly runs: Invocation[] = [];
   data: FunctionSpanData | undefined;
+  hints: ToolHints | undefined;
   tripwireRecorded = false;
   readonly #visit: AgentVisit | undefined;
 
@@ -24,8 +26,9 @@ export class ToolCall {
     this.#visit = visit;
   }
 
-  end(data: FunctionSpanData, error: Failure | undefined): void {
+  end(data: FunctionSpanData, error: Failure | undefined, hints: ToolHints | undefined): void {
     this.data = data;
+    this.hints = hints;
     const { activity, runs } = this;
     const paused = runs.at(-1)?.ending.status === 'paused' && !data.output;
     // Both are empty when the SDK withholds them.

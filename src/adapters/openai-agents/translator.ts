@@ -4,7 +4,7 @@ import type { Activity } from '../../record/activity.js';
 import { currentTenant } from '../../record/ambient.js';
 import { guarded } from '../../record/policy.js';
 import type { Source } from '../../record/source.js';
-import type { AgentHints } from './agent-visit.js';
+import type { Hints } from './hints.js';
 import type { Invocation } from './invocation.js';
 import { openScope } from './open-scope.js';
 import { OpenWorkflows } from './open-workflows.js';
@@ -31,11 +31,12 @@ export class Translator implements TracingProcessor {
   registered: 'first' | 'last' | undefined;
   readonly watches = new AsyncLocalStorage<Watch>();
   // The SDK clones its spans freely, but the clones share their data.
-  readonly hints = new WeakMap<SpanData, AgentHints>();
+  readonly hints: Hints = { agents: new WeakMap(), tools: new WeakMap() };
   readonly #byData = new WeakMap<SpanData, Scope>();
   readonly #openById = new Map<string, Scope>();
   readonly #byTrace = new WeakMap<Trace, Workflow>();
   readonly #workflows = new OpenWorkflows();
+  #opening = false;
 
   onTraceStart(trace: Trace): Promise<void> {
     guarded('A trace', () => {
@@ -53,8 +54,9 @@ export class Translator implements TracingProcessor {
       if (!workflow) return;
       this.#byTrace.delete(trace);
       workflow.ended(trace);
-      this.#finishChildren(workflow.root);
-      workflow.endIfDone();
+      for (const child of workflow.root.children ?? []) this.#suspendIfHalted(child);
+      // If all its spans are still held up behind another processor, they or the sweep will end it.
+      if (workflow.root.children || this.registered === 'first') workflow.endIfDone();
     });
     return DONE;
   }
@@ -92,7 +94,8 @@ export class Translator implements TracingProcessor {
     const span = getCurrentSpan();
     const scope = span && (this.#byData.get(span.spanData) ?? this.#openById.get(span.parentId ?? ''));
     if (scope) return scope;
-    const trace = getCurrentTrace();
+    // A new workflow must not land under another tenant's that has the same trace id.
+    const trace = this.#opening ? null : getCurrentTrace();
     return trace ? this.#workflows.nearest(trace.traceId)?.root : undefined;
   }
 
@@ -105,11 +108,14 @@ export class Translator implements TracingProcessor {
     if (!source) return undefined;
     const open = this.#workflows.ofCurrentTenant(trace.traceId);
     if (open) return open;
-    const workflow = new Workflow(source, trace);
+    this.#opening = true;
+    const workflow = guarded('A trace', () => new Workflow(source, trace));
+    this.#opening = false;
+    if (!workflow) return undefined;
     this.#workflows.add(workflow);
     workflow.activity.onEnd = () => {
       this.#workflows.remove(workflow);
-      this.#forget(workflow.root);
+      for (const id of workflow.openIds) this.#openById.delete(id);
     };
     return workflow;
   }
@@ -123,7 +129,10 @@ export class Translator implements TracingProcessor {
     }
     const scope = new Scope(parent.workflow, parent, span);
     this.#byData.set(span.spanData, scope);
-    if (!parent.workflow.activity.ended) this.#openById.set(span.spanId, scope);
+    if (!parent.workflow.activity.ended) {
+      this.#openById.set(span.spanId, scope);
+      parent.workflow.openIds.add(span.spanId);
+    }
     openScope(scope, parent, span, this.hints);
     if (scope.invocation && scope.invocation !== parent.invocation) {
       const invocations = this.watches.getStore()?.invocations;
@@ -162,6 +171,7 @@ export class Translator implements TracingProcessor {
     this.#finishChildren(scope);
     this.#openById.delete(span.spanId);
     const { parent, workflow } = scope;
+    workflow.openIds.delete(span.spanId);
     parent?.children?.delete(scope);
     scope.finish?.(span);
     if (parent !== workflow.root || parent.handingOver) return;
@@ -171,17 +181,17 @@ export class Translator implements TracingProcessor {
 
   #finishChildren(scope: Scope): void {
     for (const child of scope.children ?? []) {
-      const span = child.span as SdkSpan;
-      child.suspended =
-        !span.endedAt && span.spanData.type === 'agent' && !child.children?.size && !!child.visit?.halted;
-      if (span.endedAt || child.suspended) this.#finish(child, span);
+      if (child.span?.endedAt) this.#finish(child, child.span);
+      else this.#suspendIfHalted(child);
     }
   }
 
-  #forget(scope: Scope): void {
-    for (const child of scope.children ?? []) {
-      this.#openById.delete((child.span as SdkSpan).spanId);
-      this.#forget(child);
-    }
+  /** Without task spans, the SDK leaves a paused or cancelled agent's span open. */
+  #suspendIfHalted(scope: Scope): void {
+    if (scope.span?.spanData.type !== 'agent' || scope.span.endedAt) return;
+    this.#finishChildren(scope);
+    if (scope.children?.size || !scope.visit?.halted) return;
+    scope.suspended = true;
+    this.#finish(scope, scope.span);
   }
 }

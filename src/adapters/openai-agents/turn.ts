@@ -52,7 +52,8 @@ export class Turn {
   settle(nestedRequests: number): number {
     let own = this.usage;
     let taken = 0;
-    for (const { usage } of this.nested) {
+    for (const { usage, tool } of this.nested) {
+      if (tool?.hints?.isAgent === false) continue;
       const rest = own && usage && taken + usage.requests <= nestedRequests && less(own, usageOfTurn(usage));
       if (!rest) continue;
       own = rest;

@@ -14,6 +14,8 @@ export class Workflow {
   readonly activity: AgentSpan;
   readonly root: Scope;
   readonly tenant = currentTenant()?.orgId;
+  /** The SDK's spans that have yet to end, and never may. */
+  readonly openIds = new Set<string>();
   /** How the latest run in the trace ended. */
   ending: Ending & { output?: unknown } = {};
   #hasInput = false;
@@ -42,6 +44,7 @@ export class Workflow {
 
   ended(trace: Trace): void {
     this.#starts.delete(trace);
+    this.activity.run.touch();
   }
 
   /** The trace's input is that of its first run. */
@@ -51,7 +54,10 @@ export class Workflow {
   }
 
   endIfDone(): void {
-    if (this.traceEnded && !this.root.children?.size) this.activity.end(this.ending);
+    if (!this.traceEnded || this.root.children?.size) return;
+    // A run can stop between a handoff and the start of its target.
+    this.root.handingOver?.recordHandoff();
+    this.activity.end(this.ending);
   }
 
   /** The SDK never ends a trace whose function threw, but `getCurrentTrace` stops answering inside it. */

@@ -1,0 +1,60 @@
+import { Agent, tool } from '@openai/agents';
+import { instrumentOpenAIAgents } from '../../src/adapters/openai-agents/index.js';
+import { scriptedModel } from '../support/openai.js';
+import { startTracing } from '../support/tracing.js';
+
+/** Tracing with content on, the adapter installed, and short ways to read the events. */
+export function startTraced(options = {}, { instrument = true } = {}) {
+  const tracing = startTracing({ captureContent: true, ...options });
+  if (instrument) instrumentOpenAIAgents();
+  const payloads = (type) => tracing.ofType(type).map(({ payload }) => payload);
+  const said = (type) => payloads(type).map(({ content }) => [content.metadata.agent_name, content.message]);
+  return {
+    ...tracing,
+    payloads,
+    said,
+    statuses: () =>
+      payloads('agent.output').map(({ content: { metadata } }) => `${metadata.agent_name} ${metadata.run_status}`),
+    tokens: () =>
+      tracing
+        .ofType('cost.record')
+        .map(({ agent_name, payload }) => `${agent_name} ${payload.cost.prompt_tokens}`)
+        .sort(),
+  };
+}
+
+export function agentWith(name, script, { api = undefined, ...options } = {}) {
+  return new Agent({ name, model: scriptedModel(script, { api }), ...options });
+}
+
+export function toolWith(name, execute = () => 'done', options = {}) {
+  return tool({
+    name,
+    description: name,
+    parameters: { type: 'object', properties: {}, required: [], additionalProperties: true },
+    strict: false,
+    execute,
+    ...options,
+  });
+}
+
+export const call = (name, args = {}, rest = {}) => ({ calls: [{ name, arguments: args }], ...rest });
+export const costing = (input) => ({ usage: { input, output: 1 } });
+
+/** Runs to the end, streamed or not, and waits for the spans that end just after a stream does. */
+export async function finish(running) {
+  const result = await running;
+  try {
+    await result.completed;
+  } finally {
+    if (result.completed) await new Promise(setImmediate);
+  }
+  return result;
+}
+
+export const MODES = [
+  { api: 'responses', stream: false },
+  { api: 'responses', stream: true },
+  { api: 'chat', stream: false },
+  { api: 'chat', stream: true },
+];
