@@ -129,6 +129,7 @@ export class CallCounter {
     if (hasCounts && !twinHasCounts) {
       // The call has been told of, but not its spend.
       view.attributes[Ledger.eventTypes] = ['cost.record'];
+      view.attributes[Ledger.duplicateOf] = twin.spanId;
       return call;
     }
     demote(view, twin.spanId);
