@@ -79,6 +79,20 @@ test('emitted events count alone too, and --prices reaches them', async () => {
   ]);
 });
 
+test.each([1, -1])('a call whose usage came on a second span counts once, in either order (%i)', async (order) => {
+  const tracing = startTracing({ prices });
+  const response = { 'gen_ai.operation.name': 'chat', 'gen_ai.request.model': 'mine', 'gen_ai.response.id': 'r1' };
+  const counts = { 'gen_ai.usage.input_tokens': 1000, 'gen_ai.usage.output_tokens': 100 };
+  for (const attributes of [response, { ...response, ...counts }]) {
+    tracing.provider.getTracer('other').startSpan('chat', { attributes }).end();
+    await tracing.processor.flush();
+  }
+  const spans = await tracing.exported();
+  const { rows } = await cliJson(['report'], lineOf(order > 0 ? spans : spans.toReversed()));
+  expect(spans.map((span) => span.attributes['spanledger.event_types'])).toEqual([['model.invoke'], ['cost.record']]);
+  expect(rows).toMatchObject([{ calls: 1, calls_without_usage: 0, cost_usd: 0.003 }]);
+});
+
 test('spend without a tenant has its own row', async () => {
   const tracing = startTracing({ prices, multiTenant: true });
   const recorder = createRecorder({ framework: 'test' });
