@@ -3,23 +3,40 @@ import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setImmediate } from 'node:timers/promises';
 import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
-import { AgentEventProcessor, OtlpExporter } from '../../src/index.js';
+import { OWN_DELIVERY } from '../../src/export/delivery.js';
+import { AgentEventProcessor, createRecorder, OtlpExporter } from '../../src/index.js';
+import { makeSpan } from '../../test/export/spans.js';
 import { openDelivery, smallAttributes, spoolDir, startSink } from './support.js';
 
 const SPANS = 1_000_000;
 const mebibytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 const spoolBytes = () => readdirSync(spoolDir).reduce((bytes, name) => bytes + statSync(join(spoolDir, name)).size, 0);
 
+/** `SOURCE` is `recorder` (the default), `foreign` (another library's GenAI spans) or `direct` (no SDK or processor). */
+function spanMaker(tracerProvider, delivery) {
+  if (process.env.SOURCE === 'direct') return (index) => delivery.add(makeSpan({ attributes: smallAttributes(index) }));
+  if (process.env.SOURCE === 'foreign') {
+    const tracer = tracerProvider.getTracer('bench');
+    return (index) => tracer.startSpan('chat', { attributes: smallAttributes(index) }).end();
+  }
+  const recorder = createRecorder({ framework: 'bench', provider: 'openai', tracerProvider });
+  return (index) =>
+    recorder.modelCall({ model: 'gpt-4.1-mini', usage: { inputTokens: 1200, outputTokens: index % 500 } });
+}
+
 async function main() {
   const dead = await startSink();
   await dead.stop(0);
   const exporter = new OtlpExporter({ url: dead.url, spoolDir });
   const processor = new AgentEventProcessor({ orgId: 'acme', exporter, onError() {} });
-  const tracer = new NodeTracerProvider({ spanProcessors: [processor] }).getTracer('bench');
+  const endSpan = spanMaker(
+    new NodeTracerProvider({ spanProcessors: [processor] }),
+    exporter[OWN_DELIVERY](() => {}),
+  );
   const idle = process.memoryUsage.rss();
   let largestSpool = 0;
   for (let index = 1; index <= SPANS; index++) {
-    tracer.startSpan('chat', { attributes: smallAttributes(index) }).end();
+    endSpan(index);
     if (index % 100 === 0) await setImmediate();
     if (index % 10_000 === 0) largestSpool = Math.max(largestSpool, spoolBytes());
   }
