@@ -61,7 +61,11 @@ test("another library's outermost agent is a run, even under a caller that is no
 });
 
 test('a call outside any agent is listed; ordinary spans and lone commits are not', () => {
-  const spans = [span({ id: 1 }), span({ id: 2, parent: 1, kind: 'model' }), span({ id: 3, parent: 1, kind: 'state' })];
+  const spans = [
+    span({ id: 1 }),
+    span({ id: 2, parent: 1, kind: 'model' }),
+    span({ id: 3, parent: 1, kind: 'state', 'spanledger.framework': 'ag_ui' }),
+  ];
   expect(runsOf(spans)).toEqual(['succeeded 2']);
 });
 

@@ -178,6 +178,6 @@ test('a run whose file was removed says so', async () => {
   const { post, request, dataDir } = await serve();
   await post(runSpan({ id: 1 }));
   for (const name of readdirSync(dataDir)) rmSync(join(dataDir, name));
-  const response = await request('/api/run', { traceId: hex(1, 32) });
+  const response = await request('/api/run/events', { traceId: hex(1, 32) });
   expect([response.status, (await response.json()).message]).toEqual([410, expect.stringContaining('cannot be read')]);
 });

@@ -1,12 +1,13 @@
 import type { AgentEvent } from '../../events/event.js';
 import { isObject, type Json } from '../../events/json.js';
 import { messageText } from '../../events/message-text.js';
+import type { OtlpSpan } from '../../events/otlp-json.js';
 import { textOf, timeOf } from '../index/outline.js';
-import { eventsInOrder, type OpenRun } from './run-detail.js';
+import { eventsInOrder } from './run-detail.js';
 import type { Turn } from './shapes.js';
 
 /** A run as a person would tell it. Frameworks repeat a message at each level; here it is said once. */
-export function conversationOf({ spans }: OpenRun): Turn[] {
+export function conversationOf(spans: OtlpSpan[]): Turn[] {
   const turns: Turn[] = [];
   const told = new Set<string>();
   let opened = false;

@@ -1,29 +1,27 @@
 import type { OtlpSpan } from '../../events/otlp-json.js';
 import { LastRead, readBack } from '../index/read-back.js';
+import type { Run } from '../index/run.js';
 import type { SpanIndex } from '../index/span-index.js';
 import { entryDetail, listThreads, timeline } from './bus.js';
 import { entriesOf } from './bus-entries.js';
 import { conversationOf } from './conversation.js';
 import { costs } from './costs.js';
 import { found, pageOf, type Query } from './query.js';
-import { type OpenRun, runDetail, runEvents, spanDetail } from './run-detail.js';
+import { runDetail, runEvents, spanDetail } from './run-detail.js';
 import { listRuns } from './run-list.js';
-import type { BusEntry } from './shapes.js';
+import type { BusEntry, RunDetail } from './shapes.js';
 
 const TURNS_A_PAGE = 200;
 
 /** The JSON API, by path. */
 export function createRoutes(index: SpanIndex): ReadonlyMap<string, (query: Query) => unknown> {
-  const lastRun = new LastRead<OpenRun>();
-  const lastThread = new LastRead<BusEntry[]>();
+  const lastDetail = new LastRead<Run, RunDetail>();
+  const lastRun = new LastRead<Run, OtlpSpan[]>();
+  const lastThread = new LastRead<unknown, BusEntry[]>();
 
-  function openRun({ traceId = '', spanId }: Query): Promise<OpenRun> {
-    const run = found(index.run(traceId.toLowerCase(), spanId?.toLowerCase()), 'run');
-    return lastRun.get(run, async () => ({
-      run,
-      spans: await readBack(run.members.map(({ id, line }) => ({ traceId: run.traceId, id, line }))),
-    }));
-  }
+  const findRun = ({ traceId = '', spanId }: Query): Run =>
+    found(index.run(traceId.toLowerCase(), spanId?.toLowerCase()), 'run');
+  const openRun = (query: Query): Promise<OtlpSpan[]> => lastRun.get(findRun(query), (run) => run.read());
 
   async function openSpan({ traceId = '', spanId = '' }: Query): Promise<OtlpSpan> {
     const { id, line } = found(index.outline(traceId, spanId), 'span');
@@ -37,7 +35,7 @@ export function createRoutes(index: SpanIndex): ReadonlyMap<string, (query: Quer
 
   return new Map<string, (query: Query) => unknown>([
     ['/api/runs', (query) => listRuns(index, query)],
-    ['/api/run', async (query) => runDetail(await openRun(query))],
+    ['/api/run', (query) => lastDetail.get(findRun(query), runDetail)],
     ['/api/run/events', async (query) => runEvents(await openRun(query), query)],
     ['/api/run/conversation', async (query) => pageOf(conversationOf(await openRun(query)), query, TURNS_A_PAGE)],
     ['/api/span', async (query) => spanDetail(await openSpan(query))],

@@ -1,7 +1,6 @@
-import { CONTENT_FIELDS, ERROR_TYPE } from '../../events/attributes.js';
+import { ERROR_TYPE } from '../../events/attributes.js';
 import { decodeSpan } from '../../events/decode.js';
 import type { OtlpSpan } from '../../events/otlp-json.js';
-import { kindOf } from '../../events/span-record.js';
 import type { Outline } from '../index/outline.js';
 import { eventsOf, textOf, timeOf } from '../index/outline.js';
 import type { Run } from '../index/run.js';
@@ -13,18 +12,16 @@ import type { EventList, RunDetail, SpanDetail, SpanRow } from './shapes.js';
 
 const EVENTS_A_PAGE = 200;
 
-/** A run with its spans read back, in the order of its members. */
-export interface OpenRun {
-  run: Run;
-  spans: OtlpSpan[];
-}
-
-export function runDetail({ run, spans }: OpenRun): RunDetail {
-  const reasons = new Map(
-    spans
-      .filter((_, index) => run.members[index]?.spend?.invalidSpans)
-      .map((span) => [span.spanId, decodeSpan(span, { trustCustomEvents: true }).invalid]),
+/** Reads only the few spans that outlines cannot stand in for, so the size of a run's prompts does not slow it. */
+export async function runDetail(run: Run): Promise<RunDetail> {
+  const { members } = run;
+  const inThread = members.find(
+    ({ kind, labels }) => labels.framework === 'ag_ui' && (kind === 'run' || kind === 'state'),
   );
+  const spans = await run.read(
+    members.filter((each) => each === inThread || each.kind === 'handoff' || each.spend?.invalidSpans),
+  );
+  const reasons = new Map(spans.map((span) => [span.spanId, decodeSpan(span, { trustCustomEvents: true }).invalid]));
   const tree = depthFirst(run);
   return {
     run: run.summary(),
@@ -34,14 +31,9 @@ export function runDetail({ run, spans }: OpenRun): RunDetail {
       return { spanId: id, name, kind, depth, start, duration, status, spend: totals, invalid: reasons.get(id) };
     }),
     graph: agentGraph(tree, spans),
-    hasContent: run.preview !== undefined || spans.some(hasContent),
+    hasContent: run.preview !== undefined || members.some(({ labels }) => labels.hasContent),
     thread: spans.map(threadKeyOf).find(Boolean),
   };
-}
-
-function hasContent({ attributes, status }: OtlpSpan): boolean {
-  const hasErrorText = Boolean(status.message) && kindOf(attributes) !== undefined;
-  return hasErrorText || Object.keys(attributes).some((key) => CONTENT_FIELDS.has(key));
 }
 
 export interface Branch {
@@ -74,7 +66,7 @@ export function eventsInOrder(spans: OtlpSpan[], wants?: (type: string) => boole
   return spans.flatMap((span) => eventsOf(span, wants)).sort((a, b) => timeOf(a) - timeOf(b));
 }
 
-export function runEvents({ spans }: OpenRun, query: Query): EventList {
+export function runEvents(spans: OtlpSpan[], query: Query): EventList {
   const events = eventsInOrder(spans);
   const types = new Map<string, number>();
   for (const { event_type } of events) types.set(event_type, (types.get(event_type) ?? 0) + 1);

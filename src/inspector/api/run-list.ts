@@ -1,4 +1,4 @@
-import type { Labels } from '../index/outline.js';
+import type { Labels, Outline } from '../index/outline.js';
 import type { Run } from '../index/run.js';
 import type { SpanIndex } from '../index/span-index.js';
 import { choose, pageOf, type Query, wordsOf } from './query.js';
@@ -57,14 +57,17 @@ function searchFor(word: string): (run: Run) => boolean {
   // Short words such as "add" or "42" would match ids by chance.
   const isId = /^[0-9a-f]{8,}$/.test(word);
   const verdicts = new Map<Labels, boolean>();
-  function inLabels(labels: Labels): boolean {
-    const verdict = verdicts.get(labels) ?? [labels.name, labels.org, labels.agent, labels.framework].some(has);
-    verdicts.set(labels, verdict);
-    return verdict;
+  function inSpan({ id, labels }: Outline): boolean {
+    let verdict = verdicts.get(labels);
+    if (verdict === undefined) {
+      verdict = [labels.name, labels.org, labels.agent, labels.framework].some(has);
+      verdicts.set(labels, verdict);
+    }
+    return verdict || (isId && id === word);
   }
   return (run) =>
+    run.members.some(inSpan) ||
     has(run.preview) ||
     has(run.head.conversation) ||
-    (isId && run.traceId.startsWith(word)) ||
-    run.members.some(({ id, labels }) => inLabels(labels) || (isId && id === word));
+    (isId && run.traceId.startsWith(word));
 }

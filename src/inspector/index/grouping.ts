@@ -33,7 +33,7 @@ export function groupIntoRuns(outlines: readonly Outline[]): Group[] {
       return rootless.get(key);
     }
     // A commit between runs, such as a seed, is for the bus inspector alone.
-    if (kind === 'state') return undefined;
+    if (kind === 'state' && labels.framework === 'ag_ui' && labels.org) return undefined;
     const group = { root: outline, members: [] };
     rooted.push(group);
     return group;

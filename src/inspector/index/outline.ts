@@ -1,4 +1,4 @@
-import { GenAi, Ledger } from '../../events/attributes.js';
+import { CONTENT_FIELDS, GenAi, Ledger } from '../../events/attributes.js';
 import { decodeSpan } from '../../events/decode.js';
 import type { AgentEvent, EventOf } from '../../events/event.js';
 import type { OtlpSpan } from '../../events/otlp-json.js';
@@ -6,10 +6,10 @@ import { runStatusOf } from '../../events/readers.js';
 import type { Payload } from '../../events/schemas.js';
 import { durationNanos, kindOf, type SpanRecord } from '../../events/span-record.js';
 import type { StoredLine } from '../files/stored-line.js';
-import type { SpendRow } from '../spend.js';
+import type { Spend, SpendRow } from '../spend.js';
 
 const PREVIEW_LENGTH = 200;
-const MAX_SHARED_NAMES = 10_000;
+const MAX_SHARED = 10_000;
 const SUMMARISED = new Set(['agent.input', 'policy.violation', 'evaluation.result']);
 // These give none of the summarised events, and the ledger has validated them already.
 const PLAIN_KINDS = new Set([undefined, 'model', 'tool', 'step', 'state', 'handoff', 'guardrail']);
@@ -24,7 +24,7 @@ export interface Outline {
   readonly duration: number;
   readonly labels: Labels;
   readonly conversation: string | undefined;
-  readonly spend: SpendRow | undefined;
+  readonly spend: (Spend & { judge: boolean }) | undefined;
   readonly findings: Findings | undefined;
 }
 
@@ -38,6 +38,7 @@ export interface Labels {
   /** Our recorder marks its runs, so its other agents are known to be inside one. */
   readonly recorded: boolean;
   readonly workflow: boolean;
+  readonly hasContent: boolean;
 }
 
 interface Findings {
@@ -58,21 +59,26 @@ export function eventsOf(span: SpanRecord, wants?: (type: string) => boolean): A
 
 export class Outliner {
   readonly #labels = new Map<string, Labels>();
+  readonly #texts = new Map<string, string>();
 
   outline(span: OtlpSpan, line: StoredLine, spend: SpendRow | undefined): Outline {
     const kind = textOf(kindOf(span.attributes));
     return {
       id: span.spanId,
-      parentId: span.parentSpanId,
+      parentId: this.#shared(span.parentSpanId),
       line,
       kind,
       start: startOf(span),
       duration: durationOf(span),
       labels: this.#labelsOf(span),
-      conversation: textOf(span.attributes[GenAi.conversationId]),
-      spend,
+      conversation: this.#shared(textOf(span.attributes[GenAi.conversationId])),
+      spend: spend && withoutNames(spend),
       findings: PLAIN_KINDS.has(kind) ? undefined : findingsOf(span),
     };
+  }
+
+  #shared(text: string | undefined): string | undefined {
+    return text === undefined ? undefined : share(this.#texts, text, text);
   }
 
   #labelsOf(span: OtlpSpan): Labels {
@@ -85,14 +91,29 @@ export class Outliner {
       framework: textOf(attributes[Ledger.framework]),
       recorded: attributes[Ledger.runStatus] !== undefined,
       workflow: attributes[Ledger.subtype] === 'trace',
+      hasContent: hasContent(span),
     };
-    const key = JSON.stringify(Object.values(labels));
-    const known = this.#labels.get(key);
-    if (known) return known;
-    if (this.#labels.size >= MAX_SHARED_NAMES) this.#labels.clear();
-    this.#labels.set(key, labels);
-    return labels;
+    return share(this.#labels, JSON.stringify(Object.values(labels)), labels);
   }
+}
+
+/** The recent value with this key, so that equal ones take memory once. */
+function share<Value>(recent: Map<string, Value>, key: string, value: Value): Value {
+  const known = recent.get(key);
+  if (known !== undefined) return known;
+  if (recent.size >= MAX_SHARED) recent.clear();
+  recent.set(key, value);
+  return value;
+}
+
+/** The names are in the labels already, and are over half of a row's size. */
+function withoutNames({ org, agent, model, day, ...figures }: SpendRow): Outline['spend'] {
+  return figures;
+}
+
+function hasContent({ attributes, status }: OtlpSpan): boolean {
+  for (const key in attributes) if (CONTENT_FIELDS.has(key)) return true;
+  return Boolean(status.message) && kindOf(attributes) !== undefined;
 }
 
 function findingsOf(span: OtlpSpan): Findings | undefined {

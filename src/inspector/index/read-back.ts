@@ -38,14 +38,14 @@ export async function readBack(places: readonly Place[]): Promise<OtlpSpan[]> {
 }
 
 /** Keeps the last result, since an open page asks for the same run or thread again and again. */
-export class LastRead<Result> {
-  #key: unknown;
+export class LastRead<Key, Result> {
+  #key: Key | undefined;
   #result: Promise<Result> | undefined;
 
-  get(key: unknown, read: () => Promise<Result>): Promise<Result> {
+  get(key: Key, read: (key: Key) => Promise<Result>): Promise<Result> {
     if (this.#result && key === this.#key) return this.#result;
     this.#key = key;
-    this.#result = read();
+    this.#result = read(key);
     this.#result.catch(() => {
       this.#result = undefined;
     });

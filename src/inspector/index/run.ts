@@ -1,6 +1,8 @@
+import type { OtlpSpan } from '../../events/otlp-json.js';
 import type { RunSummary } from '../api/shapes.js';
 import type { Group } from './grouping.js';
 import type { Outline } from './outline.js';
+import { readBack } from './read-back.js';
 import { scoresByJudge } from './scores.js';
 import { sumOf, totalsOf } from './totals.js';
 
@@ -46,6 +48,11 @@ export class Run {
   get preview(): string | undefined {
     return (this.head.findings?.preview ? this.head : this.members.find((each) => each.findings?.preview))?.findings
       ?.preview;
+  }
+
+  /** Reads these members' spans back, content and all. */
+  read(members = this.members): Promise<OtlpSpan[]> {
+    return readBack(members.map(({ id, line }) => ({ traceId: this.traceId, id, line })));
   }
 
   summary(): RunSummary {

@@ -12,6 +12,8 @@ const KINDS: [string, string][] = [
   ['event', 'Events'],
 ];
 
+const reveal = (row: HTMLElement | null) => queueMicrotask(() => row?.scrollIntoView({ block: 'nearest' }));
+
 export function ThreadTimeline(thread: ThreadKey) {
   const { tag, path, show, page, entry } = useQuery();
   const answer = useApi<Timeline>(withQuery('/api/thread', { ...thread, tag, path, show, page }));
@@ -43,6 +45,7 @@ export function ThreadTimeline(thread: ThreadKey) {
                     <button
                       type="button"
                       data-row
+                      ref={each.id === entry ? reveal : undefined}
                       class={`entry ${each.type}`}
                       aria-current={each.id === selected}
                       tabIndex={each.id === selected || each === list.items[0] ? 0 : -1}

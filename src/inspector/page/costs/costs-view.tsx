@@ -35,11 +35,14 @@ export function CostsView() {
 
 function Figures({ total, judges, withoutTenant, invalidSpans, by, scores }: Costs) {
   const { org } = useQuery();
+  const sum = (field: 'scored' | 'failed') => scores.reduce((all, row) => all + row[field], 0);
   return (
     <>
       <dl class="tiles">
         <SpendTiles totals={total} judges={judges} />
-        <Tile label="Model calls">{count(total.calls)}</Tile>
+        <Tile label="Scores" note={plural(sum('failed'), 'judge failure')}>
+          {count(sum('scored'))}
+        </Tile>
         {withoutTenant.calls > 0 && (
           <Tile label="Without a tenant" note={plural(withoutTenant.calls, 'call')}>
             <Cost totals={withoutTenant} />

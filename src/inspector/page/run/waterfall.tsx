@@ -10,8 +10,7 @@ const ROW_HEIGHT = 28;
 const SPARE_ROWS = 10;
 const MAX_INDENT = 12;
 // The kind is shown beside the name, so the name need not repeat it.
-const OPERATION =
-  /^(invoke_agent|invoke_workflow|chat|execute_tool|handoff|state|guardrail|violation|evaluation|step) /;
+const OPERATION = /^(invoke_agent|invoke_workflow|chat|execute_tool|handoff|state|guardrail|violation|evaluate) /;
 
 /** Only the rows in sight are drawn, so a run of any length opens at once. */
 export function Waterfall({ run, spans }: RunDetail) {
