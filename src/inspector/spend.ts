@@ -77,7 +77,8 @@ function addTo(rows: Map<string, SpendRow>, part: SpendRow, by: readonly Dimensi
   for (const dimension of by) key += `${part[dimension]?.length}:${part[dimension]}`;
   let row = rows.get(key);
   if (!row) {
-    row = { ...noSpend(), judge: part.judge };
+    // Not a spread, which gives every row a shape of its own and makes adding to it slow.
+    row = Object.assign(noSpend(), { judge: part.judge }) as SpendRow;
     for (const dimension of by) row[dimension] = part[dimension];
     rows.set(key, row);
   }
