@@ -1,4 +1,4 @@
-import { GenAi, SAMPLING_SETTINGS } from '../events/attributes.js';
+import { GenAi, Ledger, SAMPLING_SETTINGS } from '../events/attributes.js';
 import { providerOfModel } from '../pricing/provider.js';
 import type { Usage } from '../pricing/rates.js';
 import { Activity, type Ending, type Origin, type Start } from './activity.js';
@@ -36,6 +36,7 @@ export interface ModelResponse extends Ending {
 export class ModelSpan extends Activity {
   #model: string | undefined;
   #provider: string | undefined;
+  #paid = false;
 
   constructor(origin: Origin, start: Start & ModelRequest = {}) {
     const name = start.model ? `chat ${start.model}` : 'chat';
@@ -59,8 +60,13 @@ export class ModelSpan extends Activity {
   }
 
   override end(response: ModelResponse = {}): void {
-    if (this.ended) return;
     const { model, usage } = response;
+    const unpaid = usage && !this.#paid;
+    if (usage) this.#paid = true;
+    if (this.ended) {
+      if (unpaid) this.#payLate(response);
+      return;
+    }
     this.#name(model);
     const provider = this.#provider ?? providerOfModel(this.#model) ?? this.source.provider;
     this.set(GenAi.provider, provider === 'aws_bedrock' ? 'aws.bedrock' : provider);
@@ -75,6 +81,15 @@ export class ModelSpan extends Activity {
     }
     this.setMessages(GenAi.outputMessages, response.output);
     super.end(response);
+  }
+
+  /** The answer came after this span was ended for it. The call has been told of, but not its spend. */
+  #payLate(response: ModelResponse): void {
+    const { startMillis } = this;
+    const late = new ModelSpan(this.parent ?? this, { model: this.#model, provider: this.#provider, startMillis });
+    late.set(Ledger.eventTypes, ['cost.record']);
+    late.set(Ledger.duplicateOf, this.span.spanContext().spanId);
+    late.end(response);
   }
 
   #name(model: string | undefined): void {
