@@ -205,6 +205,7 @@ test('an evicted run that goes on keeps its parent, tenant and usage', async () 
   answer({ text: 'late' });
   await first;
   expect(tracing.ofType('cost.record').map((event) => event.org_id)).toEqual(['first']);
+  expect(tracing.ofType('model.invoke')).toHaveLength(1);
   expect(pathsOf(await tracing.exported())).toContain('invoke_agent line > step b');
   expect(tracing.processor.stats().openRuns).toBe(0);
 });

@@ -61,6 +61,31 @@ test('in a swarm, what one agent says as it hands off is the input of the next',
   ]);
 });
 
+test('a node that is an agent is judged on that agent, and one that rewrites its answer on its step', async () => {
+  const tracing = startTracing();
+  const judges = [{ key: 'any', evaluate: async () => ({ score: 1 }) }];
+  const edit = (state) =>
+    supportAgent()
+      .invoke(state)
+      .then(() => reply('Edited.'));
+  const desk = line({ desk: supportAgent().graph, edit });
+  for (const [graph, input, nodes] of [
+    [swarm, trip, { front_desk: judges, rebooking: judges }],
+    [desk, ask(), { desk: judges, edit: judges }],
+  ]) {
+    await (await new ManagedAgentGraph(langGraphRunner(graph), { judges: nodes }).run(input)).evaluations;
+  }
+  const names = new Map((await tracing.exported()).map((span) => [span.spanContext().spanId, span.name]));
+  expect(
+    tracing.ofType('evaluation.result').map((event) => [event.agent_name, names.get(event.parent_span_id)]),
+  ).toEqual([
+    ['front_desk', 'invoke_agent front_desk'],
+    ['rebooking', 'invoke_agent rebooking'],
+    ['support', 'invoke_agent support'],
+    ['line', 'step edit'],
+  ]);
+});
+
 test('a response whose only call turns out to be a handoff gives a request', async () => {
   startTracing();
   const model = scriptedModel(() => ({ text: 'One for billing.', calls: [['escalate']] }));

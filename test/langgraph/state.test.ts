@@ -4,8 +4,8 @@ import { Annotation, Command, entrypoint, Send, START, StateGraph, task } from '
 import canonicalize from 'canonicalize';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { ChannelHasher } from '../../src/adapters/langgraph/channel-hasher.js';
 import { instrumentLangGraph } from '../../src/adapters/langgraph/index.js';
-import { StateHasher } from '../../src/events/state-hasher.js';
 import { pathsOf, startTracing } from '../support/tracing.js';
 import { ask, drain, line, routesOf, supervised, supportAgent } from './graphs.js';
 
@@ -167,7 +167,7 @@ test('the incremental hash equals a fresh one after any series of edits', () => 
     fc.jsonValue({ maxDepth: 2 }),
   );
   const check = (edits) => {
-    const hasher = new StateHasher();
+    const hasher = new ChannelHasher();
     let state = {};
     for (const [name, action, value] of edits) {
       const { [name]: old, ...rest } = state;

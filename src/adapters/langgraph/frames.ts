@@ -21,6 +21,11 @@ export interface Frame {
   fail(error: unknown): void;
 }
 
+/** The id of the LangChain run that the calling code is in. */
+export function callerId(config = AsyncLocalStorageProviderSingleton.getRunnableConfig()): string | undefined {
+  return config?.callbacks?.getParentRunId?.();
+}
+
 const MAX_EVICTED_FRAMES = 500;
 
 /** The runs under way. All handlers share them, so a run that several handlers hear of is traced once. */
@@ -66,7 +71,7 @@ class Frames {
   /** The span of the node or tool that the calling code runs in. */
   readonly findActivity = (): Activity | undefined => {
     const config = AsyncLocalStorageProviderSingleton.getRunnableConfig();
-    return config && this.nearest(config.callbacks?.getParentRunId?.(), config.metadata)?.activity;
+    return config && this.nearest(callerId(config), config.metadata)?.activity;
   };
 
   #evict(runIds: string[]): void {

@@ -68,6 +68,7 @@ export class GraphFrame implements Frame {
     this.activity = new AgentSpan(source, { ...startOf(start, true), name: this.name, sourceRunId: runId });
     this.activity.onInterrupt = () => this.#settle();
     if (this.node) this.node.ranGraph = true;
+    if (this.node && parent?.activity === this.node.activity) this.node.subgraph = this;
     recordInput(this.activity, input);
   }
 

@@ -6,10 +6,11 @@ import { addActivityFinder } from '../../record/ambient.js';
 import { guarded } from '../../record/policy.js';
 import { type AdapterOptions, Source } from '../../record/source.js';
 import { chainFrame, plumbingFrame } from './chain-frames.js';
-import { type Frame, frames, type Metadata } from './frames.js';
+import { callerId, type Frame, frames, type Metadata } from './frames.js';
 import { GraphFrame } from './graph-frame.js';
 import { modelFrame } from './model-frame.js';
 import { NodeFrame } from './node-frame.js';
+import { onFlagRead, reachDescendants } from './reach.js';
 import type { RunStart } from './start.js';
 import { toolFrame } from './tool-frame.js';
 
@@ -22,11 +23,17 @@ export class LangGraphHandler extends GraphCallbackHandler {
   override awaitHandlers = true;
   override ignoreCustomEvent = true;
   readonly #source: Source;
+  // LangChain names no parent for a call with its own `callbacks` list.
+  #callerId: string | undefined;
 
   constructor({ tracerProvider }: AdapterOptions = {}) {
     super();
     this.#source = new Source({ framework: 'langgraph', tracerProvider });
     addActivityFinder(frames.findActivity);
+    onFlagRead(this, 'ignoreChain', () => reachDescendants(this));
+    onFlagRead(this, 'awaitHandlers', () => {
+      this.#callerId = callerId();
+    });
   }
 
   override copy(): this {
@@ -138,7 +145,7 @@ export class LangGraphHandler extends GraphCallbackHandler {
   ): void {
     guarded('A LangChain run', () => {
       if (frames.get(runId)) return;
-      const parent = frames.nearest(parentId, metadata);
+      const parent = frames.nearest(parentId ?? this.#callerId, metadata);
       const source = parent?.activity.source ?? this.#source;
       frames.add(runId, open({ source, parent, metadata, name: name ?? runnable?.id?.at(-1) ?? 'unnamed' }), metadata);
     });

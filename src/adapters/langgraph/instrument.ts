@@ -1,16 +1,21 @@
-import type { RunnableConfig } from '@langchain/core/runnables';
+import { mergeConfigs, type RunnableConfig } from '@langchain/core/runnables';
 import { isObject } from '../../events/json.js';
 import { shared } from '../../events/shared.js';
 import type { AdapterOptions } from '../../record/source.js';
 import { frames } from './frames.js';
 import type { GraphFrame } from './graph-frame.js';
 import { LangGraphHandler } from './handler.js';
+import { followStreams } from './plain-streams.js';
 
 /** The parts of a compiled graph that are read. An agent from `createAgent` keeps its own in `graph`. */
 export interface Compiled {
   name?: string;
   nodes?: Record<string, { subgraphs?: Compiled[] }>;
   outputChannels?: string | string[];
+}
+
+interface Configurable {
+  withConfig(config: never): unknown;
 }
 
 const instrumented = shared('langgraph.instrumented', () => new WeakSet<object>());
@@ -42,21 +47,36 @@ export class BoundHandler extends LangGraphHandler {
 }
 
 /** Returns a traced copy of a compiled graph, an agent or any runnable. The original stays untraced. */
-export function instrumentLangGraph<Graph extends { withConfig(config: never): unknown }>(
-  graph: Graph,
-  options?: AdapterOptions,
-): Graph {
+export function instrumentLangGraph<Graph extends Configurable>(graph: Graph, options?: AdapterOptions): Graph {
   if (typeof graph?.withConfig !== 'function') {
     throw new TypeError('instrumentLangGraph needs a compiled graph, an agent or a runnable; call compile() first');
   }
   if (instrumented.has(graph)) return graph;
-  const config: RunnableConfig = { callbacks: [new BoundHandler(graph, options)] };
-  const traced = graph.withConfig(config as never) as Graph;
+  const handler = new BoundHandler(graph, options);
+  const traced = compiledOf(graph).nodes ? copyGraph(graph, handler) : copyRunnable(graph, handler);
+  instrumented.add(traced);
+  return traced as Graph;
+}
+
+function copyGraph(graph: Configurable, handler: BoundHandler): object {
+  const traced = graph.withConfig({ callbacks: [handler] } as never) as object;
   // An agent's copy is built from its first options, and forgets what was assigned since.
   for (const key of ['checkpointer', 'store']) {
     const value = Reflect.get(graph, key);
     if (value !== undefined) Reflect.set(traced, key, value);
   }
-  instrumented.add(traced);
+  return traced;
+}
+
+/** Unlike a graph's, a runnable's `withConfig` replaces the callbacks that are bound to it. */
+function copyRunnable(runnable: Configurable, handler: BoundHandler): object {
+  const { config, defaultOptions } = runnable as { config?: RunnableConfig; defaultOptions?: RunnableConfig };
+  const { callbacks } = mergeConfigs({ callbacks: (config ?? defaultOptions)?.callbacks }, { callbacks: [handler] });
+  const traced = runnable.withConfig({ callbacks } as never) as RunnableConfig;
+  // Some models copy themselves, and let a call's list replace the bound one. A model's own list always applies.
+  if ('defaultOptions' in traced) {
+    traced.callbacks = mergeConfigs({ callbacks: traced.callbacks }, { callbacks: [handler] }).callbacks;
+  }
+  followStreams(traced, handler);
   return traced;
 }

@@ -26,8 +26,7 @@ export function modelFrame(start: RunStart, prompt: (BaseMessage | string)[], pa
     graph.configured = true;
     graph.activity.configure({ attributes: { model: request.model, tools: toolNames(settings.tools) } });
   }
-  const spanStart = { ...startOf(start), ...request };
-  const activity = new ModelSpan(source, spanStart);
+  const activity = new ModelSpan(source, { ...startOf(start), ...request });
   if (activity.content) {
     const input = prompt.map((item) => (typeof item === 'string' ? textMessage('user', item) : toGenAiMessage(item)));
     activity.setRequest({ input });
@@ -52,9 +51,7 @@ export function modelFrame(start: RunStart, prompt: (BaseMessage | string)[], pa
           message ? toGenAiMessage(message) : textMessage('assistant', text),
         );
       }
-      // The call outlived its evicted span, and must still be paid for.
-      const late = activity.ended && response.usage;
-      (late ? new ModelSpan(activity, request) : activity).end(response);
+      activity.end(response);
     },
     fail: (error) => activity.end(endingOf(error)),
   };

@@ -22,6 +22,8 @@ export class NodeFrame implements Frame {
   lastReply: BaseMessage | undefined;
   ranTool = false;
   ranGraph = false;
+  /** The last graph that the node ran itself, and not through a tool. */
+  subgraph: GraphFrame | undefined;
   handedOff = false;
   readonly #namespace: unknown;
   // A node may push onto the list that it was given.

@@ -87,7 +87,7 @@ class Collector implements Watcher {
     const evalRequests: EvalRequest[] = this.#answers
       .filter(({ answer }) => answer.calls.every(isHandoff))
       .map(({ nodeKey, node, answer }) =>
-        evalRequest(node.activity, {
+        evalRequest(speakerOf(node, answer).activity, {
           nodeKey,
           input: promptOf(node.history, node.input, isHandoff),
           output: answer.text,
@@ -113,6 +113,12 @@ class Collector implements Watcher {
   #keyOf({ graph, name }: NodeFrame): string {
     return graph === this.#root || !graph?.node ? name : `${this.#keyOf(graph.node)}/${name}`;
   }
+}
+
+/** A node that is an agent, or passes on an agent's answer unchanged, is judged as that agent. */
+function speakerOf(node: NodeFrame, { text }: Answer): NodeFrame | GraphFrame {
+  const { subgraph } = node;
+  return subgraph && (subgraph.name === node.name || subgraph.lastReply?.text === text) ? subgraph : node;
 }
 
 function isHuman(message: unknown): boolean {

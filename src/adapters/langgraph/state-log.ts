@@ -1,11 +1,11 @@
 import { isObject, type JsonObject } from '../../events/json.js';
-import { StateHasher } from '../../events/state-hasher.js';
 import type { StateChange } from '../../record/state-change.js';
+import { ChannelHasher } from './channel-hasher.js';
 import { jsonForm } from './json-form.js';
 
 /** Follows one graph run's state through the views of it that callbacks give, which a schema may narrow. */
 export class StateLog {
-  readonly #hasher = new StateHasher();
+  readonly #hasher = new ChannelHasher();
   readonly #writtenKeys = new Set<string>();
   readonly #writers = new Set<string>();
   #state: JsonObject = {};

@@ -1,6 +1,6 @@
 import { createHash, type Hash } from 'node:crypto';
-import { canonicalJson } from './hash.js';
-import { type Json, type JsonObject, sameJson } from './json.js';
+import { canonicalJson } from '../../events/hash.js';
+import { type Json, type JsonObject, sameJson } from '../../events/json.js';
 
 /** One field's canonical text, in pieces: a list has one for each item. */
 interface Field {
@@ -15,10 +15,10 @@ interface Checkpoint {
 }
 
 /**
- * Gives `hashJson` of each version of a state. Only the values that changed are serialised again, and hashing resumes
- * at the end of the last list that merely grew. A state must not be edited once it has been given.
+ * Gives `hashJson` of each version of a graph's state. Versions share no objects, so they are compared by value, and
+ * hashing resumes at the end of the last list that merely grew. A state must not be edited once it has been given.
  */
-export class StateHasher {
+export class ChannelHasher {
   #fields = new Map<string, Field>();
   #pieces: string[] = [];
   #checkpoints: Checkpoint[] = [];
