@@ -214,6 +214,14 @@ test.each(['detach', 'dispose'])('after %s the agent is as it was', async (how) 
   expect([tracing.events, seen, requests[0].headers.traceparent]).toEqual([[], [], undefined]);
 });
 
+test.each([[[0, 1]], [[1, 0]]])('two runtimes that detach in the order %j leave the agent as it was', (order) => {
+  const agent = new HttpAgent({ url: 'http://127.0.0.1/unused', ...key });
+  const before = Object.getOwnPropertyDescriptors(agent);
+  const detachers = order.map(() => new AgentRuntime().attach(agent));
+  for (const index of order) detachers[index]();
+  expect(Object.getOwnPropertyDescriptors(agent)).toEqual(before);
+});
+
 test.each([
   [() => new AgentRuntime({ busObserver: 1 }), /busObserver must be a function/],
   [() => new AgentRuntime().attach({}), /@ag-ui\/client/],

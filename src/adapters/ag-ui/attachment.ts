@@ -9,7 +9,7 @@ import { Stream } from './stream.js';
 import { resolveKey, type ThreadKey } from './thread-key.js';
 import type { Threads } from './threads.js';
 import { sendTraceparent } from './traceparent.js';
-import { wrapMethod } from './wrap-method.js';
+import { beforeMethod } from './wrap-method.js';
 
 export interface AttachOptions {
   /** The `scope` of this agent's thread keys. */
@@ -76,9 +76,9 @@ export class Attachment {
       () => {
         agent.subscribers = agent.subscribers.filter((other) => other !== subscriber);
       },
-      wrapMethod(agent, 'abortRun', cancel),
-      wrapMethod(agent, 'detachActiveRun', cancel),
-      wrapMethod(agent, 'connectAgent', () => this.#connects++),
+      beforeMethod(agent, 'abortRun', cancel),
+      beforeMethod(agent, 'detachActiveRun', cancel),
+      beforeMethod(agent, 'connectAgent', () => this.#connects++),
       sendTraceparent(agent, this.#live),
     );
     this.#stopWaiting = threads.joinWhenOpen(this.#key, this.#linkOf(agent));

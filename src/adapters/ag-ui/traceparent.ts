@@ -4,6 +4,7 @@ import { context, createContextKey, isSpanContextValid, type SpanContext } from 
 import type { Activity } from '../../record/activity.js';
 import { guarded } from '../../record/policy.js';
 import type { Stream } from './stream.js';
+import { wrapMethod } from './wrap-method.js';
 
 // The key that `suppressTracing` of @opentelemetry/core sets.
 const SUPPRESS_TRACING = createContextKey('OpenTelemetry SDK Context Key SUPPRESS_TRACING');
@@ -11,9 +12,11 @@ const SUPPRESS_TRACING = createContextKey('OpenTelemetry SDK Context Key SUPPRES
 /** Makes an `HttpAgent`'s requests name their run's span. Returns a function that puts its `fetch` back. */
 export function sendTraceparent(agent: AbstractAgent, streams: ReadonlySet<Stream>): () => void {
   const http = agent as HttpAgent;
-  const send = http.fetch;
-  if (typeof send !== 'function') return () => {};
-  const traced: HttpAgent['fetch'] = function (this: unknown, url, init) {
+  return typeof http.fetch === 'function' ? wrapMethod(http, 'fetch', (send) => traced(send, streams)) : () => {};
+}
+
+function traced(send: HttpAgent['fetch'], streams: ReadonlySet<Stream>): HttpAgent['fetch'] {
+  return function (this: unknown, url, init) {
     const run = runOf(streams, this, init?.body);
     const headers = run && guarded('An AG-UI request', () => withTraceHeaders(init.headers, run.span.spanContext()));
     if (!run || !headers) return send.call(this, url, init);
@@ -21,10 +24,6 @@ export function sendTraceparent(agent: AbstractAgent, streams: ReadonlySet<Strea
     const instrumented = hasSubscribers('undici:request:create');
     const during = instrumented ? run.context.setValue(SUPPRESS_TRACING, true) : run.context;
     return context.with(during, send, this, url, { ...init, headers });
-  };
-  http.fetch = traced;
-  return () => {
-    if (http.fetch === traced) http.fetch = send;
   };
 }
 

@@ -1,23 +1,43 @@
-import type { AbstractAgent } from '@ag-ui/client';
+import { shared } from '../../events/shared.js';
 
-type Method = (...args: unknown[]) => unknown;
+type Method = (...args: never[]) => unknown;
 
-/** Calls `before` whenever a method of this one agent is called. Returns a function that puts the method back. */
-export function wrapMethod(
-  agent: AbstractAgent,
-  name: 'abortRun' | 'detachActiveRun' | 'connectAgent',
-  before: () => void,
+/** The wrappers that were undone while a later one lay over them, each with the way to take it off. */
+const buried = shared('ag-ui.wrappers', () => new WeakMap<Method, () => void>());
+
+/** Wraps a method of this one object. Returns a function that puts it back, in any order with other wrappers. */
+export function wrapMethod<Name extends string, Wrapped extends Method>(
+  target: Record<Name, Wrapped>,
+  name: Name,
+  wrap: (method: Wrapped) => Wrapped,
 ): () => void {
-  const method = agent[name] as Method;
-  const own = Object.getOwnPropertyDescriptor(agent, name);
-  const value: Method = function (this: unknown, ...args) {
-    before();
-    return method.apply(this, args);
+  const own = Object.getOwnPropertyDescriptor(target, name);
+  const value = wrap(target[name]);
+  Object.defineProperty(target, name, { value, configurable: true, writable: true });
+  const takeOff = (): void => {
+    if (own) Object.defineProperty(target, name, own);
+    else Reflect.deleteProperty(target, name);
+    buried.get(target[name])?.();
   };
-  Object.defineProperty(agent, name, { value, configurable: true, writable: true });
   return () => {
-    if (agent[name] !== value) return;
-    if (own) Object.defineProperty(agent, name, own);
-    else Reflect.deleteProperty(agent, name);
+    if (target[name] === value) takeOff();
+    else buried.set(value, takeOff);
   };
+}
+
+/** Calls `listener` before each call of the method. */
+export function beforeMethod<Name extends string>(
+  target: Record<Name, Method>,
+  name: Name,
+  listener: () => void,
+): () => void {
+  return wrapMethod(
+    target,
+    name,
+    (method) =>
+      function (this: unknown, ...args) {
+        listener();
+        return method.apply(this, args);
+      },
+  );
 }
