@@ -1,4 +1,4 @@
-import { Agent, tool } from '@openai/agents';
+import { Agent, tool, Usage } from '@openai/agents';
 import { instrumentOpenAIAgents } from '../../src/adapters/openai-agents/index.js';
 import { scriptedModel } from '../support/openai.js';
 import { startTracing } from '../support/tracing.js';
@@ -25,6 +25,27 @@ export function startTraced(options = {}, { instrument = true } = {}) {
 
 export function agentWith(name, script, { api = undefined, ...options } = {}) {
   return new Agent({ name, model: scriptedModel(script, { api }), ...options });
+}
+
+/** An agent on a model that opens no span. */
+export function customAgent(name, replies, options = {}) {
+  const getResponse = async () => {
+    const { text, calls, usage = { input: 100, output: 10 } } = replies.shift();
+    const output = calls?.map((asked) => ({
+      type: 'function_call',
+      callId: crypto.randomUUID(),
+      name: asked.name,
+      arguments: JSON.stringify(asked.arguments),
+    }));
+    const message = {
+      type: 'message',
+      role: 'assistant',
+      status: 'completed',
+      content: [{ type: 'output_text', text }],
+    };
+    return { output: output ?? [message], usage: new Usage({ inputTokens: usage.input, outputTokens: usage.output }) };
+  };
+  return new Agent({ name, model: { getResponse }, ...options });
 }
 
 export function toolWith(name, execute = () => 'done', options = {}) {

@@ -1,33 +1,12 @@
-import { Agent, handoff, MemorySession, OpenAIProvider, RequestUsage, Runner, run, Usage } from '@openai/agents';
+import { Agent, handoff, MemorySession, OpenAIProvider, RequestUsage, Runner, run } from '@openai/agents';
 import { describe, expect, test } from 'vitest';
 import { traceRunner } from '../../src/adapters/openai-agents/index.js';
 import { hashContext } from '../../src/index.js';
 import { scriptedClient } from '../support/openai.js';
 import { textOf } from '../support/tracing.js';
-import { agentWith, call, costing, finish, MODES, startTraced, toolWith } from './helpers.js';
+import { agentWith, call, costing, customAgent, finish, MODES, startTraced, toolWith } from './helpers.js';
 
 const HIDDEN = { traceIncludeSensitiveData: false };
-
-/** An agent on a model that opens no span. */
-function customAgent(name, replies, options = {}) {
-  const getResponse = async () => {
-    const { text, calls, usage } = replies.shift();
-    const output = calls?.map((asked) => ({
-      type: 'function_call',
-      callId: crypto.randomUUID(),
-      name: asked.name,
-      arguments: JSON.stringify(asked.arguments),
-    }));
-    const message = {
-      type: 'message',
-      role: 'assistant',
-      status: 'completed',
-      content: [{ type: 'output_text', text }],
-    };
-    return { output: output ?? [message], usage: new Usage({ inputTokens: usage.input, outputTokens: usage.output }) };
-  };
-  return new Agent({ name, model: { getResponse }, ...options });
-}
 
 describe.each([
   ...MODES.map((mode) => ({ ...mode, make: agentWith, config: HIDDEN })),

@@ -85,11 +85,33 @@ test('only judged nodes give requests, and a structured answer is JSON', async (
   expect(pairs(result)).toEqual([['B', 'Add', '{"total":3}']]);
 });
 
-test('node keys follow handoffs, and are unknown behind an agent used as a tool', () => {
+test('node keys follow handoffs and agents used as tools', () => {
   const a = agentWith('A', []);
   a.handoffs = [handoff(agentWith('B', [], { handoffs: [a], tools: [toolWith('find')] }))];
   expect(openAIAgentsRunner(a).nodeKeys()).toEqual(['A', 'B']);
-  expect(openAIAgentsRunner(agentWith('C', [], { tools: [a.asTool({})] })).nodeKeys()).toBeUndefined();
+  const runner = openAIAgentsRunner(agentWith('C', [], { tools: [a.asTool({ toolName: 'ask' })] }));
+  expect(() => new ManagedAgentGraph(runner, { judges: { ask: [] } })).toThrow('its nodes are C, A, B');
+});
+
+test("node keys are unknown behind a copy of an agent's tool", () => {
+  const tools = [{ ...agentWith('A', []).asTool({}) }];
+  expect(openAIAgentsRunner(agentWith('C', [], { tools })).nodeKeys()).toBeUndefined();
+});
+
+test.each([
+  [false, {}, 'Card 4242'],
+  [true, {}, 'Card 4242'],
+  [false, { tracing: { includeTaskAndTurnSpans: false } }, 'Card 4242'],
+  [false, { traceIncludeSensitiveData: false }, ''],
+])('a run that a guardrail blocks has its input (in parallel: %s, %j)', async (runInParallel, config, message) => {
+  const traced = startTraced();
+  const inputGuardrails = [{ name: 'cards', runInParallel, execute: async () => ({ tripwireTriggered: true }) }];
+  const runner = openAIAgentsRunner(agentWith('A', [{ text: 'ok' }], { inputGuardrails }), new Runner(config));
+  await expect(runner.run('Card 4242')).rejects.toThrow('guardrail triggered');
+  expect(traced.said('agent.input')).toEqual([
+    ['A', message],
+    ['Agent workflow', message],
+  ]);
 });
 
 test("a failed run rejects with the SDK's error, on the runner's own provider", async () => {

@@ -1,19 +1,19 @@
-import { getHandoff, type ModelResponse } from '@openai/agents';
+import type { ModelResponse } from '@openai/agents';
 import { isObject, parseOrKeep } from '../../events/json.js';
 import type { Activity } from '../../record/activity.js';
+import { type AnyAgent, handoffsOf } from './agent-graph.js';
 import type { Invocation } from './invocation.js';
 import { type Item, lastUserText, replyText } from './items.js';
-import { type AnyAgent, isAgentTool } from './runner-hooks.js';
 
 /** One stretch of an agent's work: what set it off, and its last message. */
-export interface Activation {
+interface Activation {
   name: string;
   input: string;
   output: string;
   activity?: Activity;
 }
 
-export interface RunRecord {
+interface RunRecord {
   root: AnyAgent;
   userInput: string;
   responses: readonly ModelResponse[];
@@ -45,7 +45,7 @@ export function activationsOf({ root, userInput, responses, earlier, finalOutput
 function handoffTarget(agent: AnyAgent, reply: readonly Item[]): AnyAgent | undefined {
   const called = reply.filter((item) => item.type === 'function_call');
   if (called.length === 0) return undefined;
-  const handoffs = agent.handoffs.map(getHandoff);
+  const handoffs = handoffsOf(agent);
   return called.flatMap(({ name }) => handoffs.filter(({ toolName }) => toolName === name))[0]?.agent;
 }
 
@@ -57,19 +57,10 @@ export function toolActivations({ tool, visits }: Invocation): Activation[] {
   const argument = isObject(given) && typeof given.input === 'string' ? given.input : text;
   const toolInput = lastUserText(visits[0]?.input ?? []) || argument;
   return visits.flatMap(({ name, status, lastText, activity }, index) => {
-    if (status !== 'succeeded') return [];
-    const output =
-      lastText ?? (index === visits.length - 1 ? tool.data?.output || tool.hints?.output : undefined) ?? '';
+    const returned = index === visits.length - 1 ? tool.data?.output || tool.hints?.output : undefined;
+    // Where the agent's ending could not be told, the tool's result shows that it answered.
+    if (status !== 'succeeded' && !(status === 'incomplete' && returned)) return [];
+    const output = lastText ?? returned ?? '';
     return { name, input: visits[index - 1]?.lastText ?? toolInput, output, activity };
   });
-}
-
-/** Undefined if an agent is used as a tool, since the SDK does not say which agent is behind one. */
-export function agentNames(root: AnyAgent): string[] | undefined {
-  const agents = new Set([root]);
-  for (const agent of agents) {
-    if (agent.tools.some(isAgentTool)) return undefined;
-    for (const target of agent.handoffs) agents.add(getHandoff(target).agent);
-  }
-  return [...new Set([...agents].map(({ name }) => name))];
 }

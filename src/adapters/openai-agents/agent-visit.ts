@@ -12,6 +12,8 @@ import type { AgentHints } from './hints.js';
 import type { Invocation } from './invocation.js';
 import { type Item, itemMessages, lastUserText } from './items.js';
 import type { SdkSpan } from './scope.js';
+import { type ExitTrail, exitOf, exitTrail } from './turn-exit.js';
+import { type TurnUsage, unlessZero } from './usage.js';
 
 /** The last thing that an agent did. `hidden` is a model call whose answer the SDK does not show. */
 type Progress = 'nothing' | 'resuming' | 'calling' | 'hidden' | 'answered';
@@ -27,6 +29,7 @@ export class AgentVisit {
   /** Recorded at the end, when the run's error shows which stage they guarded. */
   readonly tripped: GuardrailCheck[] = [];
   calledModel = false;
+  mayStream = true;
   /** The history that the agent started from. */
   input: Item[] | undefined;
   lastText: string | undefined;
@@ -37,8 +40,13 @@ export class AgentVisit {
   #turns = 0;
   #configured = false;
   #unanswered: RequestedCall[] = [];
+  /** Whether `#unanswered` began as the whole list of the model's calls. */
+  #callsKnown = false;
   #toolOutput: unknown;
+  #toolRan = false;
   #toolPaused = false;
+  #turnHadTokens = false;
+  #trail: ExitTrail | undefined;
 
   constructor(invocation: Invocation, span: SdkSpan, findHints: () => AgentHints | undefined) {
     this.#data = span.spanData as AgentSpanData;
@@ -50,6 +58,7 @@ export class AgentVisit {
     this.#progress = visits.length === 0 && this.#data.tools?.length ? 'resuming' : 'nothing';
     if (this.#progress === 'resuming') {
       this.#unanswered = [...(awaitingApproval.get(this.#pauseKey) ?? [])];
+      this.#callsKnown = this.#unanswered.length > 0;
     }
     this.activity = new AgentSpan(placement?.context === parent.context || !placement ? parent : parent.source, {
       name: this.name,
@@ -81,6 +90,7 @@ export class AgentVisit {
   /** Returns whether this is the turn that a resume finishes. */
   startTurn(): boolean {
     if (this.#turns++ === 0) return this.#progress === 'resuming';
+    this.#toolRan = false;
     if (this.calledModel) this.#progress = 'calling';
     return false;
   }
@@ -102,12 +112,27 @@ export class AgentVisit {
   /** A model that opens no span has answered. */
   unseenCallEnded(): void {
     this.#progress = 'hidden';
+    this.#callsKnown = false;
     this.#configure();
+  }
+
+  /** Returns how the turn's model call ended, if its answer may not have arrived. */
+  turnEnded(span: SdkSpan, usage: TurnUsage | undefined, resumed: boolean): RunStatus | undefined {
+    // A finished call always gives its turn a total, if only of zeros.
+    if (!usage && !resumed) this.#progress = 'calling';
+    this.#turnHadTokens = unlessZero(usage) !== undefined;
+    const plain = this.#progress === 'answered' && !(this.#toolRan && this.mayStream);
+    this.#trail = plain ? undefined : exitTrail(span);
+    if (this.#progress === 'calling') return 'cancelled';
+    if (this.#turnHadTokens || this.#toolRan || this.invocation.handoff?.from === this) return undefined;
+    // The SDK passes off an aborted Chat Completions stream as an answer without usage.
+    return this.#trail && exitOf(this.#trail) === 'stream loop' ? this.#outcome() : undefined;
   }
 
   /** Returns the id of the model's request for this call. */
   toolEnded(name: string, input: string, output: unknown, paused: boolean): string | undefined {
     this.#toolOutput ??= output;
+    this.#toolRan = true;
     this.#toolPaused ||= paused;
     const calls = this.#unanswered;
     let index = calls.findIndex((call) => call.name === name && call.arguments === input);
@@ -127,12 +152,13 @@ export class AgentVisit {
     this.invocation.handoff = { from: this, to, reason, startMillis: nowMillis() };
   }
 
-  end(spanError: SpanError | null): void {
+  /** `leftOpen` is known only without task spans: the SDK then ends an agent's span only if it has finished. */
+  end(spanError: SpanError | null, leftOpen: boolean | undefined): void {
     // A run that really fails overwrites this error, so an error handler has answered.
     const handled = spanError?.message === 'Max turns exceeded';
     const error = handled ? undefined : failureOf(spanError);
     const handedOff = this.invocation.handoff?.from === this;
-    this.status = error ? undefined : handedOff || handled ? 'succeeded' : this.#outcome();
+    this.status = error ? undefined : handedOff || handled ? 'succeeded' : this.#outcome(leftOpen);
     if (this.status === 'paused') awaitingApproval.set(this.#pauseKey, this.#unanswered);
     let output: unknown;
     if (this.status === 'succeeded' && !this.hints?.withheld) {
@@ -144,22 +170,34 @@ export class AgentVisit {
     this.activity.end(this.invocation.ending);
   }
 
-  /** The SDK marks neither a pause nor a cancelled stream: they show in what was left undone. */
-  #outcome(): RunStatus {
+  /** The SDK marks neither a pause nor a cancelled stream. Where the signs fit two endings, it is `incomplete`. */
+  #outcome(leftOpen?: boolean): RunStatus {
     const { hints } = this;
-    if (hints?.output !== undefined) return 'succeeded';
+    if (leftOpen === false || hints?.output !== undefined) return 'succeeded';
+    const exit = this.#trail && exitOf(this.#trail);
+    if (exit === 'answer') return 'succeeded';
     if (this.#progress === 'calling') return 'cancelled';
     if (this.#toolPaused || this.#unanswered.length > 0) return 'paused';
-    if (this.#progress === 'resuming' && this.#toolOutput === undefined) return 'paused';
-    if (!hints) return 'succeeded';
-    return this.#progress === 'answered' ? 'cancelled' : 'paused';
+    const streamed = exit ? exit === 'stream loop' : this.mayStream && !this.invocation.watched;
+    const resuming = this.#progress === 'resuming';
+    // The turn that a resume finishes goes back to the loop even if it has the answer.
+    const noAnswer = leftOpen || hints !== undefined || (exit !== undefined && !resuming);
+    const nothingAwaited = this.#callsKnown || !this.#data.tools?.length;
+    if (nothingAwaited) {
+      if (noAnswer) return 'cancelled';
+      return this.#toolRan && streamed ? 'incomplete' : 'succeeded';
+    }
+    if (resuming && !this.#toolRan) return 'paused';
+    const mayBeCancelled = streamed && (this.#toolRan || !this.#turnHadTokens);
+    return noAnswer && !mayBeCancelled ? 'paused' : 'incomplete';
   }
 
   #advance(progress: Progress, calls: RequestedCall[]): void {
     this.#progress = progress;
     this.#unanswered = calls;
+    this.#callsKnown = progress === 'answered';
     this.#toolOutput = undefined;
-    this.#toolPaused = false;
+    this.#toolRan = this.#toolPaused = false;
   }
 
   #setInput(history: Item[], messages?: Message[]): void {
@@ -192,7 +230,9 @@ export class AgentVisit {
 
   #recordHeld(outputGuarded = false): void {
     const { invocation, hints } = this;
-    if (hints?.input) this.#setInput(hints.input);
+    // A guardrail can block a run before its agent starts.
+    const input = hints?.input ?? (invocation.visits[0] === this ? invocation.watched?.input : undefined);
+    if (input) this.#setInput(input);
     if (invocation.handoff?.from !== this) invocation.recordHandoff();
     for (const check of this.tripped.splice(0)) {
       recordGuardrail(this.activity, { ...check, stage: check.stage ?? (outputGuarded ? 'output' : 'input') });

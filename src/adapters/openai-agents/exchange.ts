@@ -1,7 +1,7 @@
 import type { GenerationSpanData, ResponseSpanData } from '@openai/agents';
 import type { Usage } from '../../pricing/rates.js';
-import { type Item, replyText, toolNameOf } from './items.js';
-import { type ReportedUsage, usageOfCall } from './usage.js';
+import { type Item, inputItems, replyText, toolNameOf } from './items.js';
+import { type ResponseUsage, usageOfCompletion, usageOfResponse } from './usage.js';
 
 /** A call that the model leaves for the application to run or approve. */
 export interface RequestedCall {
@@ -66,13 +66,13 @@ export function readExchange(data: ResponseSpanData | GenerationSpanData): Excha
 
 function readResponse({ response_id, _input, _response }: ResponseSpanData, exchange: Exchange): void {
   exchange.id = response_id;
-  exchange.history = typeof _input === 'string' ? [{ role: 'user', content: _input }] : _input;
+  exchange.history = _input === undefined ? undefined : inputItems(_input);
   if (!_response) return;
   exchange.servedModel = _response.model;
   exchange.settings = _response;
   exchange.instructions = typeof _response.instructions === 'string' ? _response.instructions : undefined;
   exchange.reply = _response.output ?? [];
-  exchange.usage = usageOfCall(_response.usage);
+  exchange.usage = usageOfResponse(_response.usage);
 }
 
 function readGeneration({ model, model_config, input, output, usage }: GenerationSpanData, exchange: Exchange): void {
@@ -88,7 +88,7 @@ function readGeneration({ model, model_config, input, output, usage }: Generatio
     exchange.history = instructed ? input.slice(1) : input;
   }
   const completion = output?.[0]?.choices ? output[0] : undefined;
-  exchange.usage = usageOfCall(completion?.usage ?? (usage as ReportedUsage | undefined));
+  exchange.usage = completion?.usage ? usageOfCompletion(completion.usage) : usageOfResponse(usage as ResponseUsage);
   exchange.reply = completion ? [completion.choices[0]?.message].filter(Boolean) : output;
   exchange.servedModel = completion?.model;
   exchange.id = completion?.id === NO_ID ? undefined : completion?.id;

@@ -1,10 +1,4 @@
-import {
-  addTraceProcessor,
-  getGlobalTraceProvider,
-  NoopTrace,
-  setTraceProcessors,
-  setTracingDisabled,
-} from '@openai/agents';
+import { addTraceProcessor, getGlobalTraceProvider, setTraceProcessors, setTracingDisabled } from '@openai/agents';
 import { shared } from '../../events/shared.js';
 import { addActivityFinder } from '../../record/ambient.js';
 import { type AdapterOptions, Source } from '../../record/source.js';
@@ -23,6 +17,11 @@ export function sharedTranslator(): Translator {
   return shared('openai-agents', () => {
     const translator = new Translator();
     addActivityFinder(() => translator.currentActivity());
+    translator.onDropped = (registered) => {
+      // A second copy of the SDK, such as its CommonJS build, replaces all processors with its upload as it loads.
+      if (!new Error().stack?.includes('setDefaultOpenAITracingExporter')) return;
+      queueMicrotask(() => register(translator, registered === 'last'));
+    };
     return translator;
   });
 }
@@ -39,7 +38,7 @@ export function instrumentOpenAIAgents(options: OpenAIAgentsOptions = {}): void 
 /** Lets a runner's runs be heard, without tracing other runs or silencing a processor that is in use. */
 export function listeningTranslator(): Translator {
   const translator = sharedTranslator();
-  if (!translator.registered) register(translator, !(getGlobalTraceProvider().createTrace({}) instanceof NoopTrace));
+  if (!translator.registered) register(translator, getGlobalTraceProvider().createTrace({}).toJSON() !== null);
   return translator;
 }
 

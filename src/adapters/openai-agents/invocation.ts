@@ -5,6 +5,7 @@ import { ModelSpan } from '../../record/model-span.js';
 import { type Placement, placeHere } from '../../record/placement.js';
 import type { AgentVisit } from './agent-visit.js';
 import type { Failure } from './failure.js';
+import type { Item } from './items.js';
 import type { Scope } from './scope.js';
 import type { ToolCall } from './tool-call.js';
 import type { Turn } from './turn.js';
@@ -30,6 +31,8 @@ export class Invocation {
   readonly outermost: boolean;
   readonly visits: AgentVisit[] = [];
   readonly turns: Turn[] = [];
+  /** Set if this is a graph runner's own run, which is never streamed. */
+  watched: { input: Item[] | undefined } | undefined;
   /** It waits for the next agent's first model call, which shows what was handed over. */
   handoff: PendingHandoff | undefined;
   ending: Ending & { output?: unknown } = {};

@@ -15,6 +15,10 @@ export interface Item {
 
 const IMAGE_TOOL = 'image_generation_call';
 
+export function inputItems(input: string | object[]): Item[] {
+  return typeof input === 'string' ? [{ role: 'user', content: input }] : (input as Item[]);
+}
+
 export function itemMessages(items: readonly Item[]): Message[] {
   const messages: Message[] = [];
   for (const item of items) {

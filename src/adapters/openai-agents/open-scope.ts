@@ -1,4 +1,4 @@
-import type { AgentSpanData } from '@openai/agents';
+import { type AgentSpanData, getCurrentSpan } from '@openai/agents';
 import { nowMillis } from '../../record/clock.js';
 import { recordGuardrail } from '../../record/guardrail.js';
 import { StepSpan } from '../../record/step-span.js';
@@ -12,7 +12,7 @@ import { ToolCall } from './tool-call.js';
 import { Turn } from './turn.js';
 
 /** Starts recording one of the SDK's spans, and says how to finish. Types not named here only pass on their parent. */
-export function openScope(scope: Scope, parent: Scope, span: SdkSpan, hints: Hints): void {
+export function openScope(scope: Scope, parent: Scope, span: SdkSpan, hints: Hints, onTime: boolean): void {
   const data = span.spanData;
   const { visit, turn } = parent;
   switch (data.type) {
@@ -29,11 +29,13 @@ export function openScope(scope: Scope, parent: Scope, span: SdkSpan, hints: Hin
       if (!visit) break;
       const opened = new Turn(visit);
       scope.turn = opened;
-      scope.finish = () => opened.end(data.usage);
+      scope.finish = (ended) => opened.end(ended, data.usage);
       break;
     }
     case 'response':
     case 'generation': {
+      // The SDK makes a call's span current before it starts it, unless the call is streamed.
+      if (visit && !parent.tool) visit.mayStream = !onTime || getCurrentSpan() !== span;
       // A model that a tool calls by itself is not the agent's.
       const call = parent.tool ? new ModelCall(parent.activity) : new ModelCall(parent.activity, visit, turn);
       scope.activity = call.activity;
@@ -91,7 +93,7 @@ function openAgent(scope: Scope, parent: Scope, data: AgentSpanData, hints: Hint
   scope.visit = visit;
   scope.activity = visit.activity;
   scope.finish = ({ error }) => {
-    visit.end(error);
+    visit.end(error, task ? undefined : scope.suspended);
     if (task) return;
     if (invocation.handoff) parent.handingOver = invocation;
     else invocation.end();

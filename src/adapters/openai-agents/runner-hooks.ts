@@ -1,12 +1,10 @@
-import { type Agent, getCurrentSpan, getDefaultModel, type Runner, type SpanData, type Tool } from '@openai/agents';
+import { getCurrentSpan, getDefaultModel, type Runner, type SpanData, type Tool } from '@openai/agents';
 import { shared } from '../../events/shared.js';
 import { guarded } from '../../record/policy.js';
+import { type AnyAgent, isAgentTool } from './agent-graph.js';
 import type { AgentHints } from './hints.js';
 import { sharedTranslator } from './install.js';
 import type { Item } from './items.js';
-
-// biome-ignore lint/suspicious/noExplicitAny: the SDK's own spelling of an agent with any context and output
-export type AnyAgent = Agent<any, any>;
 
 const heard = shared('openai-agents.runners', () => new WeakSet<Runner>());
 
@@ -35,11 +33,6 @@ export function traceRunner<R extends Runner>(runner: R): R {
   runner.on('agent_end', (_context, agent, output) => note(agent, { output }));
   heard.add(runner);
   return runner;
-}
-
-/** Only an agent's tool has stream events to subscribe to. */
-export function isAgentTool(tool: object): boolean {
-  return 'on' in tool;
 }
 
 function currentData(type: SpanData['type']): SpanData | undefined {

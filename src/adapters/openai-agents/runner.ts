@@ -1,11 +1,12 @@
-import { type AgentInputItem, type NonStreamRunOptions, Runner, RunResult, type RunState } from '@openai/agents';
+import { Agent, type AgentInputItem, type NonStreamRunOptions, Runner, RunResult, RunState } from '@openai/agents';
 import { type EvalRequest, evalRequest, type GraphRunner, type RunnerContext } from '../../evals/runner.js';
 import { isObject } from '../../events/json.js';
 import { guarded } from '../../record/policy.js';
-import { activationsOf, agentNames, toolActivations } from './activations.js';
+import { activationsOf, toolActivations } from './activations.js';
+import { type AnyAgent, isHandoff, reachableAgents } from './agent-graph.js';
 import { listeningTranslator, sourceFor } from './install.js';
-import { type Item, lastUserText } from './items.js';
-import { type AnyAgent, traceRunner } from './runner-hooks.js';
+import { type Item, inputItems, lastUserText } from './items.js';
+import { traceRunner } from './runner-hooks.js';
 import { recordRejection, type ToolGuardrailResult } from './tool-guardrails.js';
 import type { Watch } from './translator.js';
 
@@ -14,25 +15,38 @@ type Context = any;
 type State<A extends AnyAgent> = RunState<Context, A>;
 type Input<A extends AnyAgent> = string | AgentInputItem[] | State<A>;
 
+const OTHER_COPY =
+  "If you load @openai/agents as CommonJS and spanledger as ESM, or the reverse, pass your copy's `new Runner()` as " +
+  'the second argument of openAIAgentsRunner.';
+
 // An input filter can remove the user's words from a state.
 const userInputs = new WeakMap<object, string>();
 
 /** Runs an agent for `ManagedAgentGraph`, traced whether or not `instrumentOpenAIAgents` was called. */
 export function openAIAgentsRunner<A extends AnyAgent>(
   agent: A,
-  runner: Runner = new Runner(),
+  given?: Runner,
 ): GraphRunner<Input<A>, NonStreamRunOptions<Context, A>, RunResult<Context, A>> {
   if (!Array.isArray(agent?.handoffs)) throw new TypeError('openAIAgentsRunner needs an Agent from @openai/agents');
-  if (typeof runner?.run !== 'function') throw new TypeError('The second argument must be a Runner');
+  const runner = given ?? defaultRunner(agent);
+  if (typeof runner.run !== 'function') throw new TypeError('The second argument must be a Runner');
   traceRunner(runner);
   return {
-    nodeKeys: () => agentNames(agent),
+    nodeKeys() {
+      const agents = reachableAgents(agent);
+      return agents && [...new Set(agents.map(({ name }) => name))];
+    },
     async run(input, options, context: RunnerContext = {}) {
       if (options?.stream) throw new TypeError('openAIAgentsRunner returns whole results and cannot stream');
+      const fresh = typeof input === 'string' || Array.isArray(input);
+      if (!fresh && !given && !(input instanceof RunState)) {
+        throw new TypeError(`The input must be a string, a list of items or a RunState. ${OTHER_COPY}`);
+      }
       const translator = listeningTranslator();
       const source = (!context.tracerProvider && translator.source) || sourceFor(context);
-      const watch: Watch = { source, invocations: [] };
-      const before = typeof input === 'string' || Array.isArray(input) ? undefined : new RunResult(input);
+      const shown = fresh && runner.config.traceIncludeSensitiveData ? inputItems(input) : undefined;
+      const watch: Watch = { source, input: shown, invocations: [] };
+      const before = fresh ? undefined : new RunResult(input);
       const earlier = before?.rawResponses.length ?? 0;
       const earlierChecks = new Set(before && toolChecks(before));
       const userInput = userInputOf(input);
@@ -72,6 +86,14 @@ export function openAIAgentsRunner<A extends AnyAgent>(
       };
     },
   };
+}
+
+/** A copy of the SDK knows only its own default client, `handoff` objects and agents used as tools. */
+function defaultRunner(agent: AnyAgent): Runner {
+  const portable = ({ model, handoffs }: AnyAgent) => typeof model === 'object' && !handoffs.some(isHandoff);
+  const runnable = agent instanceof Agent || reachableAgents(agent)?.every(portable);
+  if (!runnable) throw new TypeError(`This agent is from another copy of the SDK. ${OTHER_COPY}`);
+  return new Runner();
 }
 
 function userInputOf(input: Input<AnyAgent>): string {

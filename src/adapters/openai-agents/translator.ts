@@ -6,6 +6,7 @@ import { guarded } from '../../record/policy.js';
 import type { Source } from '../../record/source.js';
 import type { Hints } from './hints.js';
 import type { Invocation } from './invocation.js';
+import type { Item } from './items.js';
 import { openScope } from './open-scope.js';
 import { OpenWorkflows } from './open-workflows.js';
 import { Scope, type SdkSpan } from './scope.js';
@@ -14,6 +15,8 @@ import { type TraceIdentity, Workflow } from './workflow.js';
 /** One call of a graph runner: where its spans go, and the runs that it has started, outermost first. */
 export interface Watch {
   readonly source: Source;
+  /** Undefined on a resume, and if `traceIncludeSensitiveData` is off. */
+  readonly input: Item[] | undefined;
   readonly invocations: Invocation[];
 }
 
@@ -29,6 +32,7 @@ export class Translator implements TracingProcessor {
   /** Undefined until `instrumentOpenAIAgents` is called: then only what a runner watches is traced. */
   source: Source | undefined;
   registered: 'first' | 'last' | undefined;
+  onDropped: ((registered: 'first' | 'last') => void) | undefined;
   readonly watches = new AsyncLocalStorage<Watch>();
   // The SDK clones its spans freely, but the clones share their data.
   readonly hints: Hints = { agents: new WeakMap(), tools: new WeakMap() };
@@ -77,7 +81,9 @@ export class Translator implements TracingProcessor {
 
   /** The SDK calls this when it drops its processors. */
   shutdown(): Promise<void> {
+    const { registered } = this;
     this.registered = undefined;
+    if (registered) this.onDropped?.(registered);
     return DONE;
   }
 
@@ -133,10 +139,11 @@ export class Translator implements TracingProcessor {
       this.#openById.set(span.spanId, scope);
       parent.workflow.openIds.add(span.spanId);
     }
-    openScope(scope, parent, span, this.hints);
+    openScope(scope, parent, span, this.hints, this.registered === 'first');
     if (scope.invocation && scope.invocation !== parent.invocation) {
-      const invocations = this.watches.getStore()?.invocations;
-      if (invocations && !invocations.includes(scope.invocation)) invocations.push(scope.invocation);
+      const watch = this.watches.getStore();
+      if (watch?.invocations.length === 0) scope.invocation.watched = watch;
+      if (watch && !watch.invocations.includes(scope.invocation)) watch.invocations.push(scope.invocation);
     }
     return scope;
   }

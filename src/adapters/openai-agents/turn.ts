@@ -3,7 +3,8 @@ import { nowMillis } from '../../record/clock.js';
 import { type ModelResponse, ModelSpan } from '../../record/model-span.js';
 import type { AgentVisit } from './agent-visit.js';
 import type { Invocation } from './invocation.js';
-import { less, type TurnUsage, usageOfTurn } from './usage.js';
+import type { SdkSpan } from './scope.js';
+import { less, type TurnUsage, unlessZero, usageOfTurn } from './usage.js';
 
 /** One model call and the tools that it asked for. Its total stands in where the model's span shows no usage. */
 export class Turn {
@@ -42,9 +43,11 @@ export class Turn {
     this.#held = undefined;
   }
 
-  end(usage: TurnUsageData | undefined): void {
+  end(span: SdkSpan, usage: TurnUsageData | undefined): void {
     this.usage = usage && usageOfTurn(usage);
     if (this.#calls === 0 && this.ownRequests > 0) this.#visit.unseenCallEnded();
+    const status = this.#visit.turnEnded(span, this.usage, this.#resumed);
+    if (this.#held && !this.#held.response.error) this.#held.response.status ??= status;
     if (!usage || this.nested.length === 0) this.settle(0);
   }
 
@@ -61,7 +64,7 @@ export class Turn {
     }
     if (this.#settled) return taken;
     this.#settled = true;
-    const usage = own && own.inputTokens + own.outputTokens > 0 ? own : undefined;
+    const usage = unlessZero(own);
     if (this.#held && !this.#held.activity.ended) {
       this.release(usage);
     } else if (usage) {

@@ -1,5 +1,6 @@
 import type { TurnUsageData } from '@openai/agents';
 import type { Usage } from '../../pricing/rates.js';
+import { type ChatUsage, usageOfChat } from '../../record/chat-usage.js';
 
 interface Details {
   cached_tokens?: number;
@@ -8,36 +9,36 @@ interface Details {
   reasoning_tokens?: number;
 }
 
-/** As the Responses API, Chat Completions and the SDK's own generation spans spell it. */
-export interface ReportedUsage {
+/** As the Responses API and the SDK's own generation spans spell it. */
+export interface ResponseUsage {
   input_tokens?: number;
   output_tokens?: number;
   input_tokens_details?: Details | null;
   output_tokens_details?: Details | null;
-  prompt_tokens?: number;
-  completion_tokens?: number;
-  prompt_tokens_details?: Details | null;
-  completion_tokens_details?: Details | null;
   details?: Details | null;
 }
 
 export type TurnUsage = Required<Omit<Usage, 'reasoningTokens'>>;
 
-export function usageOfCall(reported: ReportedUsage | null | undefined): Usage | undefined {
+export function usageOfResponse(reported: ResponseUsage | null | undefined): Usage | undefined {
   if (!reported) return undefined;
-  const inputTokens = reported.input_tokens ?? reported.prompt_tokens;
-  const outputTokens = reported.output_tokens ?? reported.completion_tokens;
-  // The SDK fills in zeros for a server that reported nothing.
-  if (!inputTokens && !outputTokens) return undefined;
-  const input = reported.input_tokens_details ?? reported.prompt_tokens_details ?? reported.details;
-  const output = reported.output_tokens_details ?? reported.completion_tokens_details ?? reported.details;
-  return {
-    inputTokens,
-    outputTokens,
+  const input = reported.input_tokens_details ?? reported.details;
+  return unlessZero({
+    inputTokens: reported.input_tokens,
+    outputTokens: reported.output_tokens,
     cachedTokens: input?.cached_tokens ?? input?.cached_input_tokens,
     cacheWriteTokens: input?.cache_write_tokens,
-    reasoningTokens: output?.reasoning_tokens,
-  };
+    reasoningTokens: (reported.output_tokens_details ?? reported.details)?.reasoning_tokens,
+  });
+}
+
+export function usageOfCompletion(reported: ChatUsage): Usage | undefined {
+  return unlessZero(usageOfChat(reported));
+}
+
+/** The SDK fills in zeros for a server that reported nothing. */
+export function unlessZero<U extends Usage>(usage: U | undefined): U | undefined {
+  return usage?.inputTokens || usage?.outputTokens ? usage : undefined;
 }
 
 export function usageOfTurn(usage: TurnUsageData): TurnUsage {
