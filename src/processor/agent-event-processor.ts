@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { type Context, type Span, TraceFlags, trace } from '@opentelemetry/api';
 import { type Kind, Ledger } from '../events/attributes.js';
 import { type AnyEvent, decodeSpan, MISSING_TENANT } from '../events/decode.js';
@@ -113,7 +114,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   onEnd(span: FinishedSpan): void {
     try {
       const kind = span.attributes[Ledger.kind];
-      if (kind !== undefined || isForeignGenAi(span)) {
+      if (kind !== undefined || isForeignGenAi(span) || span.attributes[Ledger.eventTypes] !== undefined) {
         const binding = bindingOf(span);
         if (kind === 'model') this.#calls.track(binding?.orgId, -1);
         const inModel = kind === undefined && lineageOf(span)?.inModel === true;
@@ -141,8 +142,13 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     // Judges get half of the time, so that a slow one cannot cost the spans their delivery.
     const { evaluations, report } = this.#policy;
     if (evaluations.size > 0) await this.#awaitEvaluations(start + timeoutMillis / 2);
-    if (evaluations.size > 0)
+    if (evaluations.size > 0) {
       report('evaluations_unfinished', `${evaluations.size} evaluations had no score at shutdown`);
+      for (const stop of evaluations.values()) stop();
+      await this.#awaitEvaluations(start + timeoutMillis * 0.6);
+    }
+    // A stream can tell its reader that it is done a few microtasks before its run ends.
+    if (this.#policy.openRuns.size > 0) await new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
     this.#policy.openRuns.endAll();
     this.#calls.flush();
     livePolicies.delete(this.#policy);
@@ -189,7 +195,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     const expiry = new Promise((resolve) => {
       timer = setTimeout(resolve, millisUntil(deadline));
     });
-    await Promise.race([Promise.allSettled(evaluations), expiry]);
+    await Promise.race([Promise.allSettled(evaluations.keys()), expiry]);
     clearTimeout(timer);
   }
 }

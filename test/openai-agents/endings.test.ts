@@ -95,6 +95,13 @@ describe.each(MODES.filter(({ stream }) => stream))('a stream from the $api API'
     expect((await traced.exported()).at(-1).attributes['error.type']).toBe('TypeError');
   });
 
+  test('has succeeded though the processor is shut down as soon as it completes', async () => {
+    const traced = startTraced();
+    await (await run(agentWith('A', [{ text: 'ok' }], { api }), 'Hi', { stream: true })).completed;
+    await traced.processor.shutdown();
+    expect(traced.statuses()).toEqual(both('succeeded'));
+  });
+
   test('reaches the caller chunk by chunk', async () => {
     const traced = startTraced();
     let seen = () => {};
