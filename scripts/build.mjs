@@ -36,7 +36,12 @@ for (const format of ['esm', 'cjs']) {
 // esbuild shares code between entry points only in ESM, so CommonJS is made from those files.
 for (const { path, text } of library.outputFiles) {
   writeFileSync(path, text);
-  const { code } = await transform(text, { format: 'cjs', platform: 'node', target: common.target });
+  const { code } = await transform(text, {
+    format: 'cjs',
+    platform: 'node',
+    target: common.target,
+    supported: { 'dynamic-import': false },
+  });
   writeFileSync(path.replace(/esm(?=[/\\][^/\\]+$)/, 'cjs'), code);
 }
 writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n');

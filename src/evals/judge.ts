@@ -47,20 +47,22 @@ export function resultOf(judgeKey: string, nodeKey: string, outcome: Outcome): J
   return { judgeKey, nodeKey, success: false, error: typeof message === 'string' && message ? message : type };
 }
 
-/** Asks the judge, and settles by the deadline even if it ignores its signal. Never rejects. */
-export async function askJudge(judge: Judge, request: EvalRequest, timeoutMillis: number): Promise<Outcome> {
-  const controller = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const deadline = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => {
-      const error = judgeError('TimeoutError', `The judge timed out after ${timeoutMillis} ms`);
-      reject(error);
-      controller.abort(error);
-    }, timeoutMillis);
-  });
+/** Asks the judge, and settles at the deadline or on an abort even if the judge ignores its signal. Never rejects. */
+export async function askJudge(
+  judge: Judge,
+  request: EvalRequest,
+  timeoutMillis: number,
+  controller: AbortController,
+): Promise<Outcome> {
+  const { signal } = controller;
+  const deadline = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
+  const timer = setTimeout(
+    () => controller.abort(judgeError('TimeoutError', `The judge timed out after ${timeoutMillis} ms`)),
+    timeoutMillis,
+  );
   try {
     // A copy, so that one judge cannot change what the next one sees.
-    return outcomeOf(await Promise.race([judge.evaluate({ ...request }, controller.signal), deadline]));
+    return outcomeOf(await Promise.race([deadline, judge.evaluate({ ...request }, signal)]));
   } catch (error) {
     return { error };
   } finally {

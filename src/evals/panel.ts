@@ -1,7 +1,8 @@
+import { AsyncResource } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { isObject } from '../events/json.js';
-import { guarded, livePolicies } from '../record/policy.js';
+import { guarded, livePolicies, type Policy } from '../record/policy.js';
 import { within } from '../record/recorder.js';
 import { type AdapterOptions, Source } from '../record/source.js';
 import { EVALS_FRAMEWORK, EvaluationSpan, placeUnder } from './evaluation-span.js';
@@ -30,7 +31,9 @@ export class Panel {
 
   /** Throws if the options are malformed or name a node that is not among `nodeKeys`. */
   constructor(options: JudgingOptions, nodeKeys: string[] | undefined) {
-    const { judges = {}, judgeTimeoutMillis = 60_000, maxConcurrentJudges = 8, tracerProvider } = options;
+    const { judges = {}, judgeTimeoutMillis = 60_000, maxConcurrentJudges = 8, tracerProvider, ...others } = options;
+    const [unknown] = Object.keys(others);
+    if (unknown) throw new TypeError(`ManagedAgentGraph has no option ${unknown}`);
     if (!isObject(judges)) throw new TypeError('judges must map node names to lists of judges');
     for (const [nodeKey, list] of Object.entries(judges)) checkJudges(nodeKey, list, nodeKeys);
     if (!(judgeTimeoutMillis > 0 && judgeTimeoutMillis < 2 ** 31)) {
@@ -58,42 +61,70 @@ export class Panel {
       for (const judge of this.#judges.get(request.nodeKey) ?? []) {
         if (Math.random() >= (judge.samplingRate ?? 1)) continue;
         callerServed ??= nextTurn();
-        results.push(tracked(callerServed.then(() => this.#enqueue(judge, request))));
+        results.push(this.#schedule(judge, request, callerServed));
       }
     }
     return Promise.all(results);
   }
 
-  #enqueue(judge: Judge, request: EvalRequest): Promise<JudgeResult> {
-    if (typeof request.output !== 'string' || request.output.trim() === '') {
-      return this.#evaluate(judge, request, judgeError('BlankOutput', 'The output is blank, so it was not judged'));
-    }
-    if (this.#waiting >= MAX_WAITING) {
-      return this.#evaluate(judge, request, judgeError('QueueFull', `${MAX_WAITING} evaluations were waiting already`));
-    }
-    this.#waiting++;
-    return this.#limit(() => {
-      this.#waiting--;
-      return this.#evaluate(judge, request);
+  /** Each job is evaluated exactly once: in its turn, or at once if it is refused or stopped. */
+  #schedule(judge: Judge, request: EvalRequest, callerServed: Promise<void>): Promise<JudgeResult> {
+    const controller = new AbortController();
+    let settle: (result: Promise<JudgeResult>) => void;
+    const result = new Promise<JudgeResult>((resolve) => {
+      settle = resolve;
+    });
+    let evaluation: Promise<JudgeResult> | undefined;
+    // Bound, so that a stop from elsewhere still records it for this run's tenant.
+    const start = AsyncResource.bind((refusal?: Error): Promise<JudgeResult> => {
+      evaluation ??= this.#evaluate(judge, request, controller, refusal);
+      settle(evaluation);
+      return evaluation;
+    });
+    void callerServed.then(() => this.#enqueue(request, start));
+    return tracked(result, judgedActivity(request)?.run.policy, () => {
+      const stopped = judgeError('ShutDown', 'The processor shut down before the judge had answered');
+      controller.abort(stopped);
+      void start(stopped);
     });
   }
 
-  async #evaluate(judge: Judge, request: EvalRequest, refusal?: Error): Promise<JudgeResult> {
+  #enqueue({ output }: EvalRequest, start: (refusal?: Error) => Promise<JudgeResult>): Promise<JudgeResult> {
+    if (typeof output !== 'string' || output.trim() === '') {
+      return start(judgeError('BlankOutput', 'The output is blank, so it was not judged'));
+    }
+    if (this.#waiting >= MAX_WAITING)
+      return start(judgeError('QueueFull', `${MAX_WAITING} evaluations were waiting already`));
+    this.#waiting++;
+    return this.#limit(() => {
+      this.#waiting--;
+      return start();
+    });
+  }
+
+  async #evaluate(
+    judge: Judge,
+    request: EvalRequest,
+    controller: AbortController,
+    refusal?: Error,
+  ): Promise<JudgeResult> {
     const keys = { judgeKey: judge.key, nodeKey: request.nodeKey };
     const span = guarded(
       'An evaluation',
       () => new EvaluationSpan(judgedActivity(request) ?? this.#source, keys, placeUnder(request)),
     );
-    const ask = (): ReturnType<typeof askJudge> => askJudge(judge, request, this.#timeoutMillis);
+    const ask = (): ReturnType<typeof askJudge> => askJudge(judge, request, this.#timeoutMillis, controller);
     const outcome = refusal ? { error: refusal } : await (span ? within(span, ask) : ask());
     guarded('An evaluation', () => span?.conclude(outcome));
     return resultOf(judge.key, request.nodeKey, outcome);
   }
 }
 
-/** Makes every processor's `flush` wait for the result. */
-function tracked(result: Promise<JudgeResult>): Promise<JudgeResult> {
-  const books = [...livePolicies].map((policy) => policy.evaluations.add(result));
+/** Makes every processor's `flush` wait for the result. Only the judged run's own may stop it, if that is known. */
+function tracked(result: Promise<JudgeResult>, own: Policy | undefined, stop: () => void): Promise<JudgeResult> {
+  const books = [...livePolicies].map((policy) =>
+    policy.evaluations.set(result, !own || own === policy ? stop : () => {}),
+  );
   return result.finally(() => {
     for (const evaluations of books) evaluations.delete(result);
   });

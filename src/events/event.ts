@@ -20,18 +20,21 @@ export interface EventOf<Type extends string, Body> {
 export type AgentEvent<Type extends EventType = EventType> = { [T in Type]: EventOf<T, Payload<T>> }[Type];
 
 /** The part of a zod schema that is used, so that any copy or version of zod fits. */
-export interface PayloadSchema<Body = unknown> {
+export interface PayloadSchema {
   safeParse(
     value: unknown,
   ):
-    | { success: true; data: Body }
+    | { success: true }
     | { success: false; error: { issues: readonly { path: readonly PropertyKey[]; message: string }[] } };
 }
+
+/** A payload is validated and delivered as it was given, so its type is the schema's input. */
+type InputOf<Schema> = Schema extends { '~standard': { types?: { input: infer Body } } } ? Body : unknown;
 
 export type CustomEvents = Record<string, PayloadSchema>;
 
 export type CustomEvent<Custom extends CustomEvents> = {
-  [T in keyof Custom & string]: EventOf<T, Custom[T] extends PayloadSchema<infer Body> ? Body : never>;
+  [T in keyof Custom & string]: EventOf<T, InputOf<Custom[T]>>;
 }[keyof Custom & string];
 
 export const LAYERS = {

@@ -155,19 +155,31 @@ function modelInvoke(span: SpanRecord, full: boolean): unknown {
   });
 }
 
+function costRecord({ attributes }: SpanRecord, full: boolean): unknown {
+  const cost = {
+    tokens: totalTokens(attributes),
+    prompt_tokens: attributes[GenAi.inputTokens],
+    completion_tokens: attributes[GenAi.outputTokens],
+    api_cost_usd: attributes[Ledger.costUsd] ?? UNAVAILABLE,
+  };
+  return { cost: full ? defined(cost) : cost };
+}
+
 function toolCall(span: SpanRecord, full: boolean): unknown {
   const { attributes } = span;
-  const result = full ? contentOf(attributes, GenAi.toolResult) : undefined;
+  const tool = {
+    name: attributes[GenAi.toolName],
+    version: UNAVAILABLE,
+    integration: attributes[Ledger.toolIntegration] ?? 'library',
+  };
+  if (!full) return { tool, input: {}, error: errorOf(span), latency_ms: latencyOf(span) };
+  const result = contentOf(attributes, GenAi.toolResult);
   return defined({
-    tool: {
-      name: attributes[GenAi.toolName],
-      version: UNAVAILABLE,
-      integration: attributes[Ledger.toolIntegration] ?? 'library',
-    },
+    tool,
     input: defined({
       framework: attributes[Ledger.framework],
       tool_type: attributes[GenAi.toolType] ?? 'function',
-      arguments: full ? contentOf(attributes, GenAi.toolArguments) : undefined,
+      arguments: contentOf(attributes, GenAi.toolArguments),
     }),
     output: result === undefined ? undefined : { result },
     error: errorOf(span),
@@ -204,14 +216,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map<EventType, Reader>([
   [
     'cost.record',
     {
-      payload: ({ attributes }) => ({
-        cost: defined({
-          tokens: totalTokens(attributes),
-          prompt_tokens: attributes[GenAi.inputTokens],
-          completion_tokens: attributes[GenAi.outputTokens],
-          api_cost_usd: attributes[Ledger.costUsd] ?? UNAVAILABLE,
-        }),
-      }),
+      payload: costRecord,
       metadata: ({ attributes }) => ({
         model: modelNameOf(attributes),
         provider: providerOf(attributes),

@@ -1,5 +1,6 @@
 import { context, createContextKey, ROOT_CONTEXT } from '@opentelemetry/api';
 import { shared } from '../events/shared.js';
+import { exit } from '../events/warn-once.js';
 import type { SpanResource } from './span.js';
 
 /** The key that every OpenTelemetry SDK and instrumentation checks. */
@@ -52,6 +53,7 @@ export const exitWatchers = (): Set<ExitWatcher> =>
     const watchers = new Set<ExitWatcher>();
     for (const event of ['beforeExit', 'exit'] as const) {
       process.on(event, () => {
+        exit.begun = event === 'exit';
         for (const watcher of watchers) untraced(() => watcher[event]());
       });
     }

@@ -26,13 +26,14 @@ export interface Price {
 
 // The table's prices change only on the hour or half hour.
 const SLOT_SECONDS = 1800;
-const MAX_LOOKUPS = 5000;
+const MAX_MODELS = 5000;
+const LOOKUPS_PER_MODEL = 16;
 // A model on one's own machine does not cost what its maker charges for it.
 const SELF_HOSTED = /ollama|vllm|llama[._-]?cpp|lm[._-]?studio|local/i;
 
 export class PriceBook {
   readonly #overrides = new Map<unknown, string | ModelPrice>();
-  readonly #lookups = new Map<string, ModelPrice | null>();
+  readonly #lookups = new Map<string, { slot: number; provider: unknown; rates: ModelPrice | null }[]>();
 
   /** Throws if `prices` is malformed or names a model that the table lacks. */
   constructor(prices: Prices = {}) {
@@ -60,7 +61,7 @@ export class PriceBook {
           : (this.#rates(served, provider, slot) ?? this.#rates(requested, provider, slot));
     const usage = {
       inputTokens: attributes[GenAi.inputTokens],
-      outputTokens: attributes[GenAi.outputTokens],
+      outputTokens: attributes[GenAi.outputTokens] ?? (attributes[GenAi.operation] === 'embeddings' ? 0 : undefined),
       cachedTokens: attributes[GenAi.cachedTokens],
       cacheWriteTokens: attributes[GenAi.cacheWriteTokens],
       reasoningTokens: attributes[GenAi.reasoningTokens],
@@ -71,13 +72,16 @@ export class PriceBook {
 
   #rates(model: unknown, provider: unknown, slot: number): ModelPrice | null {
     if (typeof model !== 'string') return null;
-    const key = `${slot} ${provider} ${model}`;
-    let rates = this.#lookups.get(key);
-    if (rates === undefined) {
-      if (this.#lookups.size >= MAX_LOOKUPS) this.#lookups.clear();
-      rates = lookUp(model, typeof provider === 'string' ? provider : undefined, new Date(slot * SLOT_SECONDS * 1000));
-      this.#lookups.set(key, rates);
-    }
+    const known = this.#lookups.get(model) ?? [];
+    const found = known.find((lookup) => lookup.slot === slot && lookup.provider === provider);
+    if (found) return found.rates;
+    if (this.#lookups.size >= MAX_MODELS) this.#lookups.clear();
+    const rates = lookUp(
+      model,
+      typeof provider === 'string' ? provider : undefined,
+      new Date(slot * SLOT_SECONDS * 1000),
+    );
+    this.#lookups.set(model, [{ slot, provider, rates }, ...known.slice(0, LOOKUPS_PER_MODEL - 1)]);
     return rates;
   }
 }
@@ -92,11 +96,15 @@ function lookUp(model: string, providerId: string | undefined, timestamp: Date):
   const found = reported && calcPrice({}, model, { providerId: reported.id, timestamp });
   // OpenAI's client also reaches other makers' models; any other known provider has prices of its own.
   if (found || (reported && reported.id !== 'openai')) return found?.model_price ?? null;
-  return calcPrice({}, model, { providerId: tableId(providerOfModel(model)), timestamp })?.model_price ?? null;
+  // An open model served through such a client may well be running for free.
+  const derived = providerOfModel(model);
+  if (providerId && !derived) return null;
+  return calcPrice({}, model, { providerId: tableId(derived), timestamp })?.model_price ?? null;
 }
 
 /** The table spells xAI unlike the GenAI conventions. */
 function tableId(providerId: string | undefined): string | undefined {
+  if (providerId?.startsWith('gcp.')) return 'google';
   return providerId === 'x_ai' ? 'x-ai' : providerId;
 }
 

@@ -4,12 +4,16 @@ import { hashContext, routeHash } from '../events/hash.js';
 import { contentOf, hasUsage } from '../events/readers.js';
 import type { FinishedSpan } from '../export/span.js';
 import type { PriceBook } from '../pricing/price-book.js';
+import type { ContentCapture } from '../record/content.js';
 import type { Binding, Policy } from '../record/policy.js';
 import type { Run } from '../record/run.js';
 import { adoptForeign } from './foreign/adopt.js';
+import { filterPromptKeys } from './foreign/allow-list.js';
 import { lineageOf } from './foreign/lineage.js';
 import { SpanView } from './span-view.js';
-import { filterContentAttributes, filterSpanEvents, filterStatus } from './view-content.js';
+import { filterEventContent, filterSpanEvents, filterStatus } from './view-content.js';
+
+const NOTHING: readonly unknown[] = [];
 
 /** The view of an agent span with its tenant stamped and this processor's content policy applied. */
 export function normalise(span: FinishedSpan, binding: Binding | undefined, policy: Policy): SpanView {
@@ -20,13 +24,18 @@ export function normalise(span: FinishedSpan, binding: Binding | undefined, poli
   if (binding?.times) Object.assign(view, binding.times);
   if (binding?.uncut) Object.assign(view.attributes, binding.uncut);
 
+  if (!binding?.recorded && view.attributes[Ledger.eventTypes] !== undefined) view.attributes[Ledger.kind] ??= 'event';
+
   if (view.attributes[Ledger.kind] === undefined) adoptForeign(view, lineageOf(span), content, policy.switchedOff);
+  // The application can reach a recorded span too, as the active span.
+  else if (recordedHere) filterOwnShape(view, content, binding.captured ?? NOTHING);
   else {
     if (!binding?.recorded && view.attributes[Ledger.kind] === 'handoff') completeHandoff(view);
-    if (!recordedHere) filterContentAttributes(view, content, policy);
-    // The application can reach a recorded span too, as the active span.
-    if (!recordedHere || !content) filterStatus(view, content);
-    filterSpanEvents(view, content);
+    const context = contentOf(view.attributes, Ledger.handoffContext);
+    const [layer = ''] = eventTypesOf(view.attributes);
+    const allowed = policy.switchedOff.has(layer) ? undefined : content;
+    filterOwnShape(view, allowed, NOTHING);
+    filterEventContent(view, context, allowed, policy);
   }
 
   // The binding decides, so that baggage copied onto a span cannot choose its tenant.
@@ -36,6 +45,12 @@ export function normalise(span: FinishedSpan, binding: Binding | undefined, poli
     view.attributes[Ledger.invalid] = MISSING_TENANT;
   }
   return view;
+}
+
+function filterOwnShape(view: SpanView, content: ContentCapture | undefined, captured: readonly unknown[]): void {
+  filterPromptKeys(view, content, captured);
+  if (view.status.message && !captured.includes(view.status.message)) filterStatus(view, content);
+  filterSpanEvents(view, content);
 }
 
 /** Prices the view, and lists the event types that it carries. */

@@ -15,7 +15,7 @@ export class ProcessorPolicy implements Policy {
   readonly redact: Redact | undefined;
   readonly openRuns: OpenRuns;
   readonly agentConfigs = new Map<string, Json>();
-  readonly evaluations = new Set<Promise<unknown>>();
+  readonly evaluations = new Map<Promise<unknown>, () => void>();
   readonly problems: Partial<Record<ProblemKind, number>> = {};
   attributeLimit: number | undefined;
   readonly #options: AgentEventProcessorOptions;
@@ -48,10 +48,13 @@ export class ProcessorPolicy implements Policy {
     const { captureContent } = this.#options;
     if (!captureContent || orgId === undefined) return undefined;
     try {
-      return captureContent === true || captureContent(orgId) === true ? new ContentCapture(orgId, this) : undefined;
+      const answer: unknown = captureContent === true || captureContent(orgId);
+      if (!(answer instanceof Promise)) return answer === true ? new ContentCapture(orgId, this) : undefined;
+      answer.catch(() => {});
+      this.report('redact_failed', 'captureContent must be synchronous, so content was withheld');
     } catch (error) {
       this.report('redact_failed', 'captureContent threw, so content was withheld', error);
-      return undefined;
     }
+    return undefined;
   }
 }

@@ -1,11 +1,12 @@
 import type { Attributes, AttributeValue } from '@opentelemetry/api';
 import { CONTENT_FIELDS, GenAi, Ledger } from '../events/attributes.js';
 import { eventTypesOf } from '../events/decode.js';
-import { isObject, parseOrKeep, sameJson } from '../events/json.js';
+import { isObject, type Json, parseOrKeep, sameJson } from '../events/json.js';
 import { contentOf } from '../events/readers.js';
 import { toJson } from '../events/snapshot.js';
 import { payloadProblem } from '../events/validate.js';
 import type { ContentCapture } from '../record/content.js';
+import { parseArguments } from '../record/messages.js';
 import { applyContentPolicy } from '../record/payload-content.js';
 import type { Policy } from '../record/policy.js';
 import type { SpanView } from './span-view.js';
@@ -23,26 +24,24 @@ export function allowedValue(
     const allowed = text === undefined ? undefined : JSON.parse(text);
     return sameJson(value, allowed) ? (value as AttributeValue) : text;
   }
+  if (key === GenAi.toolArguments || key === GenAi.toolResult) return content.json(field, parseArguments(value));
   const parsed = key === GenAi.evaluationExplanation || !/^\s*["[{]/.test(value) ? value : parseOrKeep(value);
   return parsed === value ? content.text(field, value) : content.json(field, parsed);
 }
 
-/** Applies the policy to the content attributes of a span of our shape that was not recorded under it. */
-export function filterContentAttributes(view: SpanView, content: ContentCapture | undefined, policy: Policy): void {
+/** Applies the policy to a handoff's context and a whole payload, on a span that was not recorded under it. */
+export function filterEventContent(
+  view: SpanView,
+  context: Json | undefined,
+  content: ContentCapture | undefined,
+  policy: Policy,
+): void {
   const { attributes } = view;
-  const context = contentOf(attributes, Ledger.handoffContext);
-  const patch = attributes[Ledger.statePatch];
-  for (const key of CONTENT_FIELDS.keys()) {
-    if (attributes[key] === undefined) continue;
-    attributes[key] = allowedValue(key, attributes[key], content);
-    if (attributes[key] === undefined) view.remove(key);
-  }
   if (context !== undefined) {
     const kept = contentOf(attributes, Ledger.handoffContext);
     if (kept === undefined) attributes[Ledger.handoffPrivacy] = 'hashed';
     else if (!sameJson(kept, toJson(context))) attributes[Ledger.handoffPrivacy] = 'redacted';
   }
-  if ((attributes[Ledger.statePatch] ?? patch) !== patch) attributes[Ledger.statePatchAltered] = true;
   if (attributes[Ledger.payload] !== undefined) filterPayload(view, content, policy);
 }
 

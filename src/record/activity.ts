@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import {
   type Attributes,
   type AttributeValue,
@@ -148,7 +149,7 @@ export class Activity {
 
   /** Sets text that has come from `content`. */
   setCaptured(key: string, text: string | undefined): void {
-    if (text !== undefined) this.span.setAttribute(key, text);
+    if (text !== undefined) this.span.setAttribute(key, this.#vouchFor(text));
   }
 
   /** Ends this span alone: a child that ends later keeps its parent and tenant. Only the first call counts. */
@@ -159,7 +160,8 @@ export class Activity {
     if (outcome !== 'succeeded' || this.kind === 'run' || this.kind === 'agent') this.set(Ledger.runStatus, outcome);
     if (outcome === 'failed') {
       this.set(ERROR_TYPE, described?.type ?? 'Error');
-      this.span.setStatus({ code: SpanStatusCode.ERROR, message: this.content?.text('error', described?.message) });
+      const message = this.content?.text('error', described?.message);
+      this.span.setStatus({ code: SpanStatusCode.ERROR, message: message && this.#vouchFor(message) });
     }
     this.ended = true;
     this.run.closed(this);
@@ -181,6 +183,11 @@ export class Activity {
   endDescendants(ending: Ending): void {
     if (this.run.open.size === (this.ended ? 0 : 1)) return;
     for (const activity of [...this.run.open].reverse()) if (activity.#descendsFrom(this)) activity.end(ending);
+  }
+
+  #vouchFor(text: string): string {
+    if (this.#binding) this.#binding.captured = [...(this.#binding.captured ?? []), text];
+    return text;
   }
 
   #descendsFrom(ancestor: Activity): boolean {

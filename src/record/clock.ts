@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { HrTime } from '@opentelemetry/api';
 
 const MAX_DRIFT_MILLIS = 50;

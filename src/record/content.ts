@@ -1,7 +1,7 @@
 import { type Json, sameJson } from '../events/json.js';
 import type { Report } from '../events/problem.js';
 import { type Snapshot, snapshot, toJson } from '../events/snapshot.js';
-import { withoutDataUris } from './data-uris.js';
+import { mayHoldData, withoutDataUris } from './data-uris.js';
 import { fits, shorten } from './shorten.js';
 
 export const MAX_CONTENT_BYTES = 1024 * 1024;
@@ -53,6 +53,10 @@ export class ContentCapture {
 
   /** `serialised` saves the work of serialising, for a caller that has done it already. */
   capture(field: string, { json, whole }: Snapshot, serialised?: string): Captured | undefined {
+    if (!this.redacts) {
+      const text = serialised ?? JSON.stringify(json);
+      if (fits(text, this.maxBytes) && !mayHoldData(text)) return { text, verbatim: whole };
+    }
     const safe = withoutDataUris(json);
     const allowed = this.#redacted(field, safe);
     if (allowed === undefined) return undefined;

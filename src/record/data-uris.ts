@@ -5,6 +5,11 @@ import { describeBinary } from '../events/snapshot.js';
 const WHOLE = /^data:([\w.+-]+\/[\w.+-]+)?((?:;[\w.+=-]+){0,8}),/;
 const EMBEDDED = /data:([\w.+-]+\/[\w.+-]+)?(?:;[\w.+=-]+){0,8};base64,([\w+/=-]+)/g;
 
+/** Whether JSON text can hold what `withoutDataUris` replaces. One scan is far quicker than walking the value. */
+export function mayHoldData(text: string): boolean {
+  return /data"?:/.test(text);
+}
+
 /** Replaces each data URI with its type, size and hash. Returns the same value if it holds none. */
 export function withoutDataUris(json: Json): Json {
   if (typeof json === 'string') return json.includes('data:') ? describeUris(json) : json;

@@ -1,14 +1,14 @@
 import { type Json, type JsonObject, sameJson } from '../events/json.js';
 import { toJson } from '../events/snapshot.js';
 import type { ContentCapture } from './content.js';
-import { withoutDataUris } from './data-uris.js';
+import { mayHoldData, withoutDataUris } from './data-uris.js';
 import { type Message, parseArguments } from './messages.js';
+import { fits } from './shorten.js';
 
 interface Encoded {
   /** The message as it was when encoded, to notice if the application has changed it since. */
   seen: Json;
   text: string;
-  bytes: number;
 }
 
 // A system prompt in front, or a trimmed first turn, shifts a history by a place or two.
@@ -23,21 +23,22 @@ export class HistoryEncoder {
     if (!content.redacts) {
       const encoded = messages.map((message, index) => this.#recall(message, index) ?? encodeMessage(message));
       if (encoded.length >= this.#previous.length || field === 'input_messages') this.#previous = encoded;
-      let bytes = 1;
-      let text = '';
-      for (const message of encoded) {
-        bytes += message.bytes + 1;
-        text += text ? `,${message.text}` : message.text;
-      }
-      if (bytes <= content.maxBytes) return `[${text}]`;
+      let list = '';
+      for (const { text } of encoded) list += list ? `,${text}` : text;
+      if (fits(list, content.maxBytes - 2)) return `[${list}]`;
     }
     return content.json(field, (toJson(messages) as Json[]).map(withParsedArguments));
   }
 
   #recall(message: Message, index: number): Encoded | undefined {
-    for (const shift of SHIFTS) {
-      const known = index + shift >= 0 ? this.#previous[index + shift] : undefined;
-      if (known && sameJson(message, known.seen)) return known;
+    try {
+      for (const shift of SHIFTS) {
+        const at = index + shift;
+        const known = at >= 0 && at < this.#previous.length ? this.#previous[at] : undefined;
+        if (known && sameJson(message, known.seen)) return known;
+      }
+    } catch {
+      // A getter threw. Encoding puts a placeholder there.
     }
     return undefined;
   }
@@ -45,8 +46,9 @@ export class HistoryEncoder {
 
 function encodeMessage(message: Message): Encoded {
   const seen = toJson(message);
-  const text = JSON.stringify(withoutDataUris(withParsedArguments(seen)));
-  return { seen, text, bytes: Buffer.byteLength(text) };
+  const json = withParsedArguments(seen);
+  const text = JSON.stringify(json);
+  return { seen, text: mayHoldData(text) ? JSON.stringify(withoutDataUris(json)) : text };
 }
 
 function withParsedArguments(message: Json): Json {

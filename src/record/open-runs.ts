@@ -11,7 +11,7 @@ export interface RunLimits {
 /** Bounds the runs that have open spans, since an abandoned stream never calls back. */
 export class OpenRuns {
   // In order of last activity.
-  readonly #runs = new Set<Run>();
+  #runs = new Set<Run>();
   readonly #report: Report;
   readonly #maxRuns: number;
   readonly #idleMillis: number;
@@ -44,6 +44,8 @@ export class OpenRuns {
 
   remove(run: Run): void {
     this.#runs.delete(run);
+    // An old set's discarded tables would keep finished runs alive until the next full collection.
+    if (this.#runs.size === 0) this.#runs = new Set();
     if (run === this.#newest) this.#newest = undefined;
   }
 

@@ -50,17 +50,31 @@ const PARAMETERS = new Set(['framework', ...SAMPLING_SETTINGS.map(({ name }) => 
 export function applyContentPolicy(type: string, payload: Json, content: ContentCapture | undefined): void {
   for (const rule of RULES.get(type) ?? []) {
     const holder = objectAt(payload, rule.at);
-    for (const field of Object.keys(holder)) {
-      if ('fields' in rule ? !rule.fields.includes(field) : rule.except.includes(field)) continue;
-      const text = content?.json(field, holder[field]);
-      if (text !== undefined) holder[field] = inShapeOf(holder[field], JSON.parse(text));
-      else if ('fields' in rule && field in WITHHELD) holder[field] = WITHHELD[field] as Json;
-      else delete holder[field];
-    }
+    if ('except' in rule) filterOtherFields(holder, rule, content);
+    else for (const field of rule.fields) if (field in holder) filterField(holder, field, content);
   }
   if (type !== 'model.invoke') return;
   const parameters = objectAt(payload, ['model', 'parameters']);
   for (const name of Object.keys(parameters)) if (!PARAMETERS.has(name)) delete parameters[name];
+}
+
+function filterField(holder: JsonObject, field: string, content: ContentCapture | undefined): void {
+  const text = content?.json(field, holder[field]);
+  if (text !== undefined) holder[field] = inShapeOf(holder[field], JSON.parse(text));
+  else if (field in WITHHELD) holder[field] = WITHHELD[field] as Json;
+  else delete holder[field];
+}
+
+/** These go to `redact` as one object, so that it sees their names. */
+function filterOtherFields(
+  holder: JsonObject,
+  { at, except }: { at: string[]; except: string[] },
+  content: ContentCapture | undefined,
+): void {
+  const others = Object.entries(holder).filter(([field]) => !except.includes(field));
+  for (const [field] of others) delete holder[field];
+  const text = others.length > 0 ? content?.json(at.at(-1) as string, Object.fromEntries(others)) : undefined;
+  if (text !== undefined) Object.assign(holder, inShapeOf({}, JSON.parse(text)));
 }
 
 function objectAt(payload: Json, path: string[]): JsonObject {

@@ -22,7 +22,7 @@ const NO_PROCESSOR: Policy = {
   report: warnOnce,
   openRuns: new OpenRuns(warnOnce),
   agentConfigs: new Map(),
-  evaluations: new Set(),
+  evaluations: new Map(),
   attributeLimit: MAX_CONTENT_BYTES,
 };
 
@@ -39,7 +39,7 @@ export function placeHere(isAgent: boolean, parent = currentActivity()): Placeme
 }
 
 /** Under an unsampled parent a run starts its own trace, so that a caller's header cannot switch off the records. */
-export function placeIn(parentContext: Context): Placement {
+function placeIn(parentContext: Context): Placement {
   const caller = trace.getSpanContext(parentContext);
   if (!caller || !isSpanContextValid(caller) || caller.traceFlags & TraceFlags.SAMPLED)
     return { context: parentContext };

@@ -17,8 +17,8 @@ export interface Policy {
   readonly openRuns: OpenRuns;
   /** The last configuration reported for each tenant and agent. */
   readonly agentConfigs: Map<string, Json>;
-  /** One promise for each evaluation under way; `flush` waits for them. */
-  readonly evaluations: Set<Promise<unknown>>;
+  /** Each evaluation under way, with what stops it. `flush` waits for them. */
+  readonly evaluations: Map<Promise<unknown>, () => void>;
   /** The host's limit on an attribute's length, once a span has shown it. */
   attributeLimit?: number;
 }
@@ -32,9 +32,11 @@ export interface Binding {
   /** `performance.now()` at the start. */
   readonly openedAt: number;
   /** The agent run that the span belongs to. */
-  run: { readonly finished?: boolean } | undefined;
+  run: object | undefined;
   /** Whether the recorder made the span, and so has applied the policy already. */
   recorded: boolean;
+  /** The content that the recorder put on it. Any other has come from the application, unfiltered. */
+  captured?: string[];
   /** Hashes and payloads that the host's attribute length limit cut. */
   uncut?: Record<string, string>;
   /** The span's times on a remote service's clock, which was not known when it started. */

@@ -24,6 +24,8 @@ export interface ModelCall {
   model: string;
   provider?: string;
   usage?: Usage;
+  /** The provider's id for the reply. With it, a call that the client's instrumentation reports too counts once. */
+  responseId?: string;
   /** Text, or messages in the Chat Completions or GenAI shape. */
   input?: unknown;
   output?: unknown;
@@ -113,7 +115,7 @@ function timesOf(latencyMillis = 0): { startMillis: number; endMillis: number } 
 
 function recordModelCall(
   origin: Origin,
-  { model, provider, usage, input, output, error, latencyMillis }: ModelCall,
+  { model, provider, usage, responseId, input, output, error, latencyMillis }: ModelCall,
 ): void {
   const { startMillis, endMillis } = timesOf(latencyMillis);
   const span = new ModelSpan(origin, { model, provider, startMillis });
@@ -121,7 +123,13 @@ function recordModelCall(
   const messages = (value: unknown, role: string): ReturnType<typeof toMessages> | undefined =>
     span.content && value !== undefined ? guarded("A model call's content", () => toMessages(value, role)) : undefined;
   span.setRequest({ input: messages(input, 'user') });
-  span.end({ usage, output: messages(output, 'assistant'), error, endMillis });
+  if (usage && usage.inputTokens === undefined && usage.outputTokens === undefined) {
+    span.run.policy.report(
+      'invalid_event',
+      'modelCall: usage has neither inputTokens nor outputTokens, so it gave no cost',
+    );
+  }
+  span.end({ id: responseId, usage, output: messages(output, 'assistant'), error, endMillis });
 }
 
 function recordToolCall(origin: Origin, { name, input, output, error, integration, latencyMillis }: ToolCall): void {

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { Activity } from './activity.js';
 import type { ContentCapture } from './content.js';
 import { HistoryEncoder } from './history.js';
@@ -30,14 +31,14 @@ export class Run {
   }
 
   /** Says that the run is alive, for a stream that goes on for long without starting or ending a span. */
-  touch(): void {
-    this.activeAt = performance.now();
+  touch(now = performance.now()): void {
+    this.activeAt = now;
     if (!this.finished) this.policy.openRuns.touch(this);
   }
 
   opened(activity: Activity): void {
     this.open.add(activity);
-    this.touch();
+    this.touch(activity.openedAt);
   }
 
   closed(activity: Activity): void {

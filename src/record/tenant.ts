@@ -24,8 +24,7 @@ export function tenantFor(
   const scope = currentTenant();
   if (parent?.run) {
     // A run keeps its tenant wherever its stream is read. Only a withOrg called from within it starts other work.
-    const calledWithin = scope?.enteredIn === parent.run && (kind === undefined || parent.run.finished);
-    if (!scope || !(kind === 'run' || calledWithin)) return parent;
+    if (!scope || !(kind === 'run' || scope.enteredIn === parent.run)) return parent;
   }
   if (!scope || scope.orgId === '') return { orgId: defaultOrgId, scoped: false };
   return { orgId: isOrgId(scope.orgId) ? scope.orgId : undefined, scoped: true };

@@ -138,15 +138,18 @@ test('fifty runs share a bounded pool of judges, and each keeps its result and t
   expect(peak).toBe(3);
 });
 
-test('flush says how many judges are pending at its deadline, and shutdown invents no score', async () => {
+test('flush says how many judges are pending at its deadline, and shutdown stops them without a score', async () => {
   const tracing = startTracing();
-  await judgedBy([judgeBy(never)], { judgeTimeoutMillis: 5000 }).run('hi');
-  expect(await tracing.processor.flush({ timeoutMillis: 100 })).toMatchObject({ pendingEvaluations: 1 });
+  const evaluate = vi.fn(never);
+  const { evaluations } = await judgedBy([judgeBy(evaluate), judgeBy(evaluate)], { maxConcurrentJudges: 1 }).run('hi');
+  expect(await tracing.processor.flush({ timeoutMillis: 100 })).toMatchObject({ pendingEvaluations: 2 });
   await tracing.processor.shutdown({ timeoutMillis: 400 });
-  expect(tracing.ofType('evaluation.result')[0].payload.evaluation).toMatchObject({
-    success: false,
-    error: 'incomplete',
-  });
+  expect(tracing.ofType('evaluation.result').map(({ payload }) => payload.evaluation.error)).toEqual([
+    'ShutDown',
+    'ShutDown',
+  ]);
+  expect(await evaluations).toMatchObject([{ success: false }, { success: false }]);
+  expect(evaluate.mock.calls.map(([, signal]) => signal.aborted)).toEqual([true]);
   expect(tracing.problems.map(({ kind }) => kind)).toEqual(['evaluations_unfinished']);
 });
 
@@ -161,6 +164,7 @@ test.each([
   [{ judges: { riter: [judgeBy(never)] } }, /no such node; its nodes are writer, editor/],
   [{ judges: { writer: [{ key: 'k' }] } }, /evaluate function/],
   [{ judges: { writer: [judgeBy(never, { samplingRate: 10 })] } }, /samplingRate/],
+  [{ judge: {} }, /no option judge/],
   [{ maxConcurrentJudges: 0 }, /maxConcurrentJudges/],
   [{ judgeTimeoutMillis: -1 }, /judgeTimeoutMillis/],
 ])('%j throws at setup', (options, message) => {

@@ -173,7 +173,7 @@ test("ADK's call_llm is a model call, and its summary of parallel tools is no to
     {
       conversation_id: 'chat-1',
       payload: {
-        model: { provider: 'google' },
+        model: { provider: 'gcp.gen_ai' },
         input_messages: [text('system', 'Be brief.'), text('user', 'Order 7?')],
         output_message: text('assistant', 'Late.'),
       },

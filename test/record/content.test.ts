@@ -25,7 +25,7 @@ test.each([
   ['when redact throws', { captureContent: true, redact: () => JSON.parse('{') }],
   ['when redact is asynchronous', { captureContent: true, redact: async (value) => value }],
   ['when captureContent throws', { captureContent: () => JSON.parse('{') }],
-  ['when captureContent is asynchronous', { captureContent: async () => false }],
+  ['when captureContent is asynchronous', { captureContent: async () => JSON.parse('{') }],
 ])('%s, no processor sees content and every event is still given', async (_when, options) => {
   const tracing = startTracing(options);
   await recordEverything(recorder, SECRET);
@@ -199,4 +199,62 @@ test.each([
   expect(events.map((event) => event.org_id)).toEqual(Array(9 + 13).fill('first'));
   expect(events.find((event) => event.event_type === 'agent.handoff').payload.context_privacy_level).toBe(level);
   await tracerProvider.shutdown();
+});
+
+test.each([{}, { captureContent: true, redact: mask }])(
+  'what the application puts on a recorded span obeys the policy: %j',
+  async (options) => {
+    const tracing = startTracing(options);
+    await recorder.agent({ name: 'a', input: 'question' }, () => {
+      const prompts = ['spanledger.input', 'gen_ai.input.messages', 'input.value', 'gen_ai.prompt'].map((key) => [
+        key,
+        SECRET,
+      ]);
+      trace
+        .getActiveSpan()
+        .setAttributes({ ...Object.fromEntries(prompts), 'app.region': 'eu' })
+        .setStatus({ code: 2, message: SECRET });
+    });
+    const spans = await tracing.exported();
+    expect(textOf(spans) + JSON.stringify(tracing.events)).not.toContain(SECRET);
+    expect(spans[0].attributes['app.region']).toBe('eu');
+  },
+);
+
+test('a hand-made span with a payload and no kind gives its event, under the policy', async () => {
+  const tracing = startTracing();
+  const payload = JSON.stringify(canonicalPayloads(SECRET)['agent.input']);
+  trace
+    .getTracer('app')
+    .startSpan('input', { attributes: { 'spanledger.event_types': ['agent.input'], 'spanledger.payload': payload } })
+    .end();
+  expect(tracing.events).toMatchObject([{ payload: { content: { message: '' } } }]);
+  expect(textOf(await tracing.exported())).not.toContain(SECRET);
+});
+
+test('a redactor sees the names of the fields in an emitted payload', () => {
+  const redact = (value) => JSON.parse(JSON.stringify(value, (key, field) => (key === 'password' ? '***' : field)));
+  const { events } = startTracing({ captureContent: true, redact });
+  recorder.emit('tool.call', { ...canonicalPayloads('')['tool.call'], input: { password: SECRET } });
+  expect(events[0].payload.input).toEqual({ password: '***' });
+});
+
+test('a throwing getter in a history costs no call', async () => {
+  const tracing = startTracing({ captureContent: true });
+  const input = [
+    {
+      role: 'tool',
+      content: {
+        get broken() {
+          throw new Error('no');
+        },
+      },
+    },
+  ];
+  await recorder.agent({ name: 'a' }, () => {
+    for (const inputTokens of [1, 2, 3])
+      recorder.modelCall({ model: 'm', input, usage: { inputTokens, outputTokens: 1 } });
+  });
+  expect(tracing.ofType('cost.record').map(({ payload }) => payload.cost.prompt_tokens)).toEqual([1, 2, 3]);
+  expect(tracing.problems).toEqual([]);
 });

@@ -109,3 +109,21 @@ test('keepAgentRuns keeps agent spans and their descendants, and nothing else', 
   await recorder.agent({ name: 'a' }, () => span('database'));
   expect((await tracing.exported()).map(({ name }) => name)).toEqual(['theirs', 'database', 'invoke_agent a']);
 });
+
+test.each([
+  ['ours', (work) => recorder.agent({ name: 'run' }, work)],
+  [
+    "another library's",
+    (work) =>
+      trace.getTracer('lib').startActiveSpan('run', { attributes: { 'gen_ai.operation.name': 'invoke_agent' } }, work),
+  ],
+])('withOrg called within a run (%s) names the tenant of just that work', async (_whose, run) => {
+  const tracing = startTracing({ multiTenant: true });
+  await withOrg('a', () =>
+    run(() => {
+      withOrg('b', tool);
+      tool();
+    }),
+  );
+  expect(tracing.ofType('tool.call').map((event) => event.org_id)).toEqual(['b', 'a']);
+});

@@ -14,7 +14,19 @@ const HAS_IS_REMOTE = 0x100;
 const IS_REMOTE = 0x200;
 /** Each level is up to three nested messages, and common protobuf parsers stop at 100. */
 const MAX_VALUE_DEPTH = 24;
-const SHORT_TEXT = 128;
+const SHORT_TEXT = 24;
+const MAX_KNOWN_KEYS = 1000;
+const MAX_LABEL_LENGTH = 48;
+const LABELS_PER_KEY = 6;
+
+interface KnownKey {
+  bytes: Uint8Array;
+  /** Its first few short values, and the whole attribute with each. */
+  labels: string[];
+  labelled: Uint8Array[];
+}
+
+const knownKeys = new Map<string, KnownKey>();
 
 /** Where spans came from: the fields of `ResourceSpans` and of `ScopeSpans` other than their children. */
 export interface Origin {
@@ -48,7 +60,7 @@ export function writeSpan(writer: BufferWriter, span: FinishedSpan): void {
   writeCount(writer, 6, span.kind + 1);
   writeTime(writer, 7, span.startTime);
   writeTime(writer, 8, span.endTime);
-  writeAttributes(writer, 9, span.attributes);
+  writeSpanAttributes(writer, span.attributes);
   writeCount(writer, 10, span.droppedAttributesCount);
   for (const event of span.events) {
     writer.uint32(delimited(11)).fork();
@@ -129,7 +141,9 @@ function writeContext(writer: BufferWriter, context: SpanContext): void {
 }
 
 function writeId(writer: BufferWriter, field: number, hex: string): void {
-  writer.uint32(delimited(field)).bytes(Buffer.from(hex, 'hex'));
+  writer.uint32(delimited(field)).fork();
+  writeInPlace(writer, hex, hex.length, 'hex');
+  writer.ldelim();
 }
 
 function writeText(writer: BufferWriter, field: number, text: string | undefined): void {
@@ -145,14 +159,19 @@ function writeString(writer: BufferWriter, field: number, text: string): void {
     return;
   }
   // Room for the worst case saves a pass over the text to measure it.
-  const needed = writer.fork().pos + 3 * text.length;
+  writer.fork();
+  writeInPlace(writer, text, 3 * text.length, 'utf8');
+  writer.ldelim();
+}
+
+function writeInPlace(writer: BufferWriter, text: string, maxBytes: number, encoding: BufferEncoding): void {
+  const needed = writer.pos + maxBytes;
   if (needed > writer.buf.length) {
     const larger = Buffer.allocUnsafe(Math.max(needed, 2 * writer.buf.length));
     writer.buf.copy(larger, 0, 0, writer.pos);
     writer.buf = larger;
   }
-  writer.pos += writer.buf.write(text, writer.pos);
-  writer.ldelim();
+  writer.pos += writer.buf.write(text, writer.pos, encoding);
 }
 
 function writeCount(writer: BufferWriter, field: number, count: number | undefined): void {
@@ -179,6 +198,37 @@ function writeAttributes(writer: BufferWriter, field: number, attributes: object
     writeValue(writer, 2, value, parents);
     writer.ldelim();
   }
+}
+
+/** Most of a span is the keys and labels of the spans before it, so their bytes are kept and copied. */
+function writeSpanAttributes(writer: BufferWriter, attributes: Record<string, unknown>): void {
+  for (const key in attributes) {
+    const value = attributes[key];
+    if (value === undefined) continue;
+    const known = knownKeys.get(key) ?? learnKey(key);
+    const label = typeof value === 'string' && value.length <= MAX_LABEL_LENGTH ? value : undefined;
+    const index = label === undefined ? -1 : known.labels.indexOf(label);
+    if (index >= 0) {
+      writer.raw(known.labelled[index] as Uint8Array);
+      continue;
+    }
+    const start = writer.pos;
+    writer.uint32(delimited(9)).fork().raw(known.bytes);
+    writeValue(writer, 2, value);
+    writer.ldelim();
+    if (label === undefined || known.labels.length >= LABELS_PER_KEY) continue;
+    known.labels.push(label);
+    known.labelled.push(new Uint8Array(writer.buf.subarray(start, writer.pos)));
+  }
+}
+
+function learnKey(key: string): KnownKey {
+  const writer = createWriter(64);
+  writeString(writer, 1, key);
+  const known = { bytes: new Uint8Array(writer.finish()), labels: [], labelled: [] };
+  if (knownKeys.size >= MAX_KNOWN_KEYS) knownKeys.clear();
+  knownKeys.set(key, known);
+  return known;
 }
 
 /** An `AnyValue`. Null, and whatever OTLP has no type for, is the empty value. */

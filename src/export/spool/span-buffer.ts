@@ -7,7 +7,7 @@ import { beginRecord, type Chunk, endRecord, type SpooledOrigin } from './record
 const FIRST_CAPACITY = 16 * 1024;
 const MAX_KEPT_CAPACITY = 8 * 1024 * 1024;
 
-/** Encodes each span as it ends, into one reused buffer, so that nothing of the span itself is kept. */
+/** Encodes spans into one reused buffer, so that nothing of the span itself is kept. */
 export class SpanBuffer {
   count = 0;
   #writer = createWriter(FIRST_CAPACITY);

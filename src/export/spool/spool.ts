@@ -13,6 +13,9 @@ const MIB = 1024 * 1024;
 /** Under the 1 MB that many proxies allow a request. */
 const SEGMENT_BYTES = 1_000_000;
 const CHUNK_BYTES = 240_000;
+/** Spans wait to be encoded together, up to this many or about this size. */
+const MAX_SPANS_AT_ONCE = 64;
+const ENCODE_BYTES = 64_000;
 /** Spooled spans also stay in memory up to this size, so that a healthy exporter never reads the disk. */
 const CACHE_BYTES = 8 * MIB;
 /** While the receiver is not accepting, copies in memory would only grow old. */
@@ -56,6 +59,8 @@ export class Spool implements Outbox<Segment> {
   #neighbours: SpoolFile[] = [];
   #orphans: SpoolFile[] = [];
   #cacheBytes = BACKLOG_CACHE_BYTES;
+  #unencoded: FinishedSpan[] = [];
+  #spansAtOnce = 1;
   #recovered = false;
   #saidUnavailable = false;
 
@@ -70,19 +75,40 @@ export class Spool implements Outbox<Segment> {
   }
 
   add(span: FinishedSpan): void {
-    this.#buffer.add(span);
-    if (this.#buffer.bytes >= Math.min(CHUNK_BYTES, this.#segmentBytes)) untraced(() => this.persist());
+    if (this.#unencoded.push(span) >= this.#spansAtOnce) this.#encode();
+  }
+
+  /** A few dozen spans in a row encode twice as fast as one at a time between the application's work. */
+  #encode(): void {
+    const spans = this.#unencoded;
+    if (spans.length === 0) return;
+    this.#unencoded = [];
+    let bytes = 0;
+    for (const span of spans) {
+      const before = this.#buffer.bytes;
+      try {
+        this.#buffer.add(span);
+      } catch (error) {
+        this.#ledger.drop(1, 'it could not be encoded', error);
+      }
+      bytes += this.#buffer.bytes - before;
+      if (this.#buffer.bytes >= Math.min(CHUNK_BYTES, this.#segmentBytes)) untraced(() => this.persist());
+    }
+    this.#spansAtOnce = Math.min(MAX_SPANS_AT_ONCE, (ENCODE_BYTES * spans.length) / bytes);
   }
 
   pending(): number {
-    return this.#buffer.count + total(this.batches, (segment) => segment.count);
+    return this.#unencoded.length + this.#buffer.count + total(this.batches, (segment) => segment.count);
   }
 
   volatile(): number {
-    return this.#buffer.count + total(this.batches, (segment) => (segment.file ? 0 : segment.count));
+    return (
+      this.#unencoded.length + this.#buffer.count + total(this.batches, (segment) => (segment.file ? 0 : segment.count))
+    );
   }
 
   persist(): void {
+    this.#encode();
     if (this.#buffer.count === 0) return;
     if (!this.#recovered) this.recover();
     // A report's handler may have flushed.

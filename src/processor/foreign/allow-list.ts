@@ -1,4 +1,5 @@
 import type { Attributes, AttributeValue } from '@opentelemetry/api';
+import { CONTENT_FIELDS, GenAi, SAMPLING_SETTINGS } from '../../events/attributes.js';
 import { isObject, type Json } from '../../events/json.js';
 import { toJson } from '../../events/snapshot.js';
 import type { ContentCapture } from '../../record/content.js';
@@ -6,6 +7,7 @@ import { parseArguments } from '../../record/messages.js';
 import type { SpanView } from '../span-view.js';
 import { allowedValue } from '../view-content.js';
 import { isBase64 } from './messages.js';
+import { byKey, isGenAiKey } from './recognise.js';
 
 /** Keys that name things. Other libraries keep prompts under any key, so whatever is not listed is content. */
 const LABELS: ReadonlySet<string> = new Set([
@@ -66,6 +68,31 @@ export function filterForeign(view: SpanView, content: ContentCapture | undefine
     attributes: allowed(event.attributes, content),
   }));
 }
+
+/** On a span of our shape, filters the keys that can hold prompts, except values that are `captured` already. */
+export function filterPromptKeys(
+  view: SpanView,
+  content: ContentCapture | undefined,
+  captured: readonly unknown[],
+): void {
+  for (const key in view.attributes) {
+    if (!holdsPrompts(key)) continue;
+    const value = view.attributes[key];
+    if (value === undefined || captured.includes(value)) continue;
+    view.attributes[key] = CONTENT_FIELDS.has(key)
+      ? allowedValue(key, value, content)
+      : allowed({ [key]: value }, content)[key];
+    if (view.attributes[key] === undefined) view.remove(key);
+  }
+}
+
+const OUR_KEYS: ReadonlySet<string> = new Set([
+  ...Object.values(GenAi),
+  ...SAMPLING_SETTINGS.map(({ attribute }) => attribute),
+]);
+const holdsPrompts = byKey(
+  (key) => CONTENT_FIELDS.has(key) || (isGenAiKey(key) && !LABELS.has(key) && !OUR_KEYS.has(key)),
+);
 
 function allowed(attributes: Attributes | undefined, content: ContentCapture | undefined): Attributes {
   const kept: Attributes = {};

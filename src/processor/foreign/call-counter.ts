@@ -7,6 +7,7 @@ import { kindOfOperation } from './recognise.js';
 import { WaitingRoom } from './waiting-room.js';
 
 const MAX_REMEMBERED = 10_000;
+const MAX_UNINDEXED = 256;
 const MAX_ID_LENGTH = 512;
 
 interface Tokens {
@@ -17,6 +18,8 @@ interface Tokens {
 /** A model call, as the span that counts for it tells it. */
 interface Call extends Tokens {
   readonly spanId: string;
+  readonly orgId: unknown;
+  readonly responseId: unknown;
   /** Whether one of the recorder's spans has reported it. */
   recorded: boolean;
 }
@@ -51,6 +54,9 @@ export class CallCounter {
   readonly #below = new LRUCache<string, Below>({ max: MAX_REMEMBERED });
   /** How many model spans of our own shape each tenant has open. */
   readonly #open = new Map<unknown, number>();
+  /** The recorder's latest calls. Most applications never have another library's, so they are indexed only then. */
+  #unindexed: Call[] | undefined = [];
+  #recordedCalls = 0;
 
   constructor(publish: (view: SpanView) => void) {
     this.#publish = publish;
@@ -78,7 +84,7 @@ export class CallCounter {
     if (kind === 'step' && below) this.#tally(view, below);
     else if (kind === 'run' || (below && kind !== 'model')) this.#tally(view, DEEPER);
 
-    if (wasModel) {
+    if (wasModel && !this.#unindexed) {
       const lastOpen = origin.recorded && !this.#open.has(orgId);
       this.#waiting.release(
         (held) => held.parentSpanId === view.spanId || (lastOpen && held.attributes[Ledger.orgId] === orgId),
@@ -96,24 +102,39 @@ export class CallCounter {
   /** Returns the call if this span is the one that counts for it. */
   #count(view: SpanView, { recorded }: Origin, below: Below | undefined): Call | undefined {
     const { attributes, spanId } = view;
-    const call: Call = { spanId, recorded, ...tokensOf(view) };
-    const id = attributes[GenAi.responseId];
-    const key = id && String(id).length <= MAX_ID_LENGTH ? `${attributes[Ledger.orgId]}\0${id}` : undefined;
-    // Some servers repeat ids, so the counts are part of a call's identity.
-    const exactKey = key && `${key}\0${call.input} ${call.output}`;
-    const candidates = [
-      exactKey && this.#byResponse.get(exactKey),
-      key && this.#byResponse.get(key),
-      below?.calls === 1 && below.last,
-    ];
-    const twin = candidates.find(
-      (other): other is Call => !!other && !(recorded && other.recorded) && agree(call, other),
-    );
+    const { input, output } = tokensOf(view);
+    const call: Call = {
+      spanId,
+      recorded,
+      input,
+      output,
+      orgId: attributes[Ledger.orgId],
+      responseId: attributes[GenAi.responseId],
+    };
+    if (recorded && this.#unindexed) {
+      if (call.responseId) this.#unindexed[this.#recordedCalls++ % MAX_UNINDEXED] = call;
+      return call;
+    }
+    for (const earlier of this.#unindexed ?? []) this.#index(earlier, earlier);
+    this.#unindexed = undefined;
+
+    const [key, exactKey] = keysOf(call);
+    const sameId = key ? this.#byResponse.get(key) : undefined;
+    const candidates = [exactKey && this.#byResponse.get(exactKey), sameId, below?.calls === 1 && below.last];
+    // Around a call with the same id, it is that call even if the two layers count differently.
+    const wraps = sameId && (sameId === below?.last || (recorded && this.#waiting.peek(sameId)));
+    const twin =
+      candidates.find((other): other is Call => !!other && !(recorded && other.recorded) && agree(call, other)) ??
+      (wraps ? sameId : undefined);
     const counted = twin ? this.#settle(view, call, twin) : call;
-    if (key && exactKey) this.#byResponse.set(key, counted).set(exactKey, counted);
+    this.#index(call, counted);
     if (!recorded && (counted === call || twin === below?.last))
       this.#tally(view, { ...counted, calls: 1, last: counted });
     return counted === call ? call : undefined;
+  }
+
+  #index(call: Call, counted: Call): void {
+    for (const key of keysOf(call)) this.#byResponse.set(key, counted);
   }
 
   /** Decides which of two reports of one call counts, and marks the other. */
@@ -149,6 +170,12 @@ export class CallCounter {
   }
 }
 
+/** Some servers repeat ids, so a call is known by its id, and more exactly by that and its counts. */
+function keysOf({ orgId, responseId, input, output }: Call): string[] {
+  if (!responseId || String(responseId).length > MAX_ID_LENGTH) return [];
+  return [`${orgId}\0${responseId}`, `${orgId}\0${responseId}\0${input} ${output}`];
+}
+
 function tokensOf({ attributes }: SpanView): Tokens {
   return { input: attributes[GenAi.inputTokens], output: attributes[GenAi.outputTokens] } as Tokens;
 }
@@ -158,11 +185,9 @@ function isCounted({ input, output }: Tokens): boolean {
 }
 
 function agree(one: Tokens, other: Tokens): boolean {
-  return (
-    !isCounted(one) ||
-    !isCounted(other) ||
-    ((one.input ?? 0) === (other.input ?? 0) && (one.output ?? 0) === (other.output ?? 0))
-  );
+  const same = (count?: number, otherCount?: number): boolean =>
+    count === undefined || otherCount === undefined || count === otherCount;
+  return same(one.input, other.input) && same(one.output, other.output);
 }
 
 /** Whether a span that looks like a model call only stands for the calls below it. */

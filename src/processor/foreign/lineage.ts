@@ -1,5 +1,6 @@
 import type { AttributeValue } from '@opentelemetry/api';
 import { GenAi, Ledger } from '../../events/attributes.js';
+import { sideTable } from '../../events/side-table.js';
 import { type OpenSpan, statedKind } from './recognise.js';
 
 /** What another library's span takes from the agent spans above it. It holds no span, so it keeps none alive. */
@@ -12,7 +13,7 @@ export interface Lineage {
   readonly purpose?: AttributeValue;
 }
 
-const lineages = new WeakMap<object, Lineage>();
+const lineages = sideTable<object, Lineage>();
 
 export function lineageOf(span: object): Lineage | undefined {
   return lineages.get(span);

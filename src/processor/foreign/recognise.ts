@@ -11,9 +11,8 @@ export interface OpenSpan {
 
 // The conventions that put prompts on spans. Applications also label ordinary spans with a conversation or an agent.
 const GEN_AI_KEY =
-  /^(gen_ai\.(?!conversation\.id$|agent\.(id|name|version)$)|(ai|llm|openinference|mastra|gcp\.vertex\.agent|traceloop\.entity|langsmith\.span|langfuse\.observation)\.|(langfuse\.trace\.)(in|out)put$|(in|out)put\.value$)/;
+  /^(gen_ai\.(?!conversation\.id$|agent\.(id|name|version)$)|ai\.(operationId$|(model|prompt|response|usage|settings|telemetry|toolCall|stream|request|schema|values?|embeddings?)($|\.))|(llm|openinference|mastra|gcp\.vertex\.agent|traceloop\.entity|langsmith\.span|langfuse\.observation)\.|(langfuse\.trace\.)(in|out)put$|(in|out)put\.value$)/;
 const MAX_REMEMBERED_KEYS = 2000;
-const verdicts = new Map<string, boolean>();
 
 export const ADK = 'gcp.vertex.agent';
 
@@ -23,14 +22,20 @@ export function isForeignGenAi(span: OpenSpan): boolean {
   return span.instrumentationScope?.name === ADK || (span.events?.some(({ name }) => isGenAiKey(name)) ?? false);
 }
 
-function isGenAiKey(key: string): boolean {
-  let verdict = verdicts.get(key);
-  if (verdict === undefined) {
-    verdict = GEN_AI_KEY.test(key);
-    if (verdicts.size < MAX_REMEMBERED_KEYS && key.length < 100) verdicts.set(key, verdict);
-  }
-  return verdict;
+/** Remembers a test's answer for each attribute key, since the same few keys come on every span. */
+export function byKey(test: (key: string) => boolean): (key: string) => boolean {
+  const verdicts = new Map<string, boolean>();
+  return (key) => {
+    let verdict = verdicts.get(key);
+    if (verdict === undefined) {
+      verdict = test(key);
+      if (verdicts.size < MAX_REMEMBERED_KEYS && key.length < 100) verdicts.set(key, verdict);
+    }
+    return verdict;
+  };
 }
+
+export const isGenAiKey = byKey((key) => GEN_AI_KEY.test(key));
 
 /** The GenAI operation of a span whose library has words of its own for it. */
 export function operationOf({ name, attributes, instrumentationScope }: OpenSpan): unknown {

@@ -94,7 +94,9 @@ function completeAdkUsage(attributes: Attributes): void {
 function includeCachedTokens(counts: Record<string, number | undefined>): void {
   const input = counts[GenAi.inputTokens];
   const cached = (counts[GenAi.cachedTokens] ?? 0) + (counts[GenAi.cacheWriteTokens] ?? 0);
-  if (input !== undefined && input >= 0 && cached > input) counts[GenAi.inputTokens] = input + cached;
+  if (input === undefined || input < 0) return;
+  const totalShowsIt = counts['gen_ai.usage.total_tokens'] === input + cached + (counts[GenAi.outputTokens] ?? 0);
+  if (cached > input || totalShowsIt) counts[GenAi.inputTokens] = input + cached;
 }
 
 function providerOf(attributes: Attributes): string | undefined {
