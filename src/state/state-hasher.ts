@@ -21,6 +21,8 @@ interface Layout {
   /** In the object's own order, to notice that sorting can be skipped. Both are undefined for an array. */
   ownKeys: string[] | undefined;
   keys: string[] | undefined;
+  /** An array's items, in a copy that is quicker to read than the frozen one. */
+  values: Json[] | undefined;
   children: Encoded[];
   blocks: Block[];
 }
@@ -95,11 +97,11 @@ function encode(value: Json, previous: Encoded | undefined): Encoded {
 function layOutItems(items: Json[], old: Layout | undefined): Layout {
   const children = old?.children.slice(0, items.length) ?? [];
   const values = [...items];
+  const oldValues = old?.values ?? [];
   for (let index = 0; index < values.length; index++) {
-    const known = children[index];
-    if (known?.value !== values[index]) children[index] = encode(values[index] as Json, known);
+    if (values[index] !== oldValues[index]) children[index] = encode(values[index] as Json, children[index]);
   }
-  return { ownKeys: undefined, keys: undefined, children, blocks: [] };
+  return { ownKeys: undefined, keys: undefined, values, children, blocks: [] };
 }
 
 function layOutFields(fields: JsonObject, old: Layout | undefined): Layout {
@@ -112,21 +114,24 @@ function layOutFields(fields: JsonObject, old: Layout | undefined): Layout {
     while (at < oldKeys.length && oldKeys[at] !== key && (oldKeys[at] as string) < key) at++;
     return encode(fields[key] as Json, oldKeys[at] === key ? old?.children[at++] : undefined);
   });
-  return { ownKeys, keys, children, blocks: [] };
+  return { ownKeys, keys, values: undefined, children, blocks: [] };
 }
 
 /** Keeps the old blocks' bounds, so that one changed child costs one block. */
 function fillBlocks(layout: Layout, old: Layout | undefined): void {
   const { keys, children } = layout;
+  const { keys: oldKeys, children: oldChildren = [], blocks: oldBlocks = [] } = old ?? {};
+  const sameKeys = keys === oldKeys;
   let start = 0;
-  for (const block of old?.blocks ?? []) {
+  for (const block of oldBlocks) {
+    const { end } = block;
     // The last block takes in what was appended, or a growing list would get a block for each item.
-    if (block.end > children.length || (block === old?.blocks.at(-1) && block.end < children.length)) break;
+    if (end > children.length || (end === oldChildren.length && end < children.length)) break;
     let at = start;
-    while (at < block.end && children[at] === old?.children[at] && keys?.[at] === old?.keys?.[at]) at++;
-    if (at === block.end) layout.blocks.push(block);
-    else writeBlocks(layout, start, block.end);
-    start = block.end;
+    while (at < end && children[at] === oldChildren[at] && (sameKeys || keys?.[at] === oldKeys?.[at])) at++;
+    if (at === end) layout.blocks.push(block);
+    else writeBlocks(layout, start, end);
+    start = end;
   }
   writeBlocks(layout, start, children.length);
 }

@@ -4,7 +4,7 @@ import { isObject, type Json } from '../../events/json.js';
 import { snapshot } from '../../events/snapshot.js';
 
 /** What a message says, without the ids and provider metadata that differ between two runs of one conversation. */
-export interface MessageForm {
+interface MessageForm {
   role: string;
   content: unknown;
   name?: string;
