@@ -1,5 +1,4 @@
 import { Ledger } from '../events/attributes.js';
-import { snapshot } from '../events/snapshot.js';
 import { Activity, type Origin, type Start } from './activity.js';
 import type { Captured, ContentCapture } from './content.js';
 
@@ -11,10 +10,8 @@ export interface StateChange {
   tag?: string;
   /** Tells apart threads that share an id, such as those of two servers. */
   scope?: string;
-  /** In place of `patch`, for a caller that applies the content policy to whole states and compares those. */
+  /** Makes the JSON Patch, under the content policy. It is called only with content on. */
   capturePatch?: (content: ContentCapture) => Captured | undefined;
-  /** Makes the JSON Patch. It is called only with content on. */
-  patch?: () => unknown;
 }
 
 /** Puts the change on an open step, which saves a span. */
@@ -26,9 +23,7 @@ export function setStateChange(activity: Activity, change: StateChange): void {
   activity.set(Ledger.stateScope, change.scope);
   const { content } = activity;
   if (!content || activity.ended) return;
-  const patch = change.patch?.();
-  const captured =
-    patch === undefined ? change.capturePatch?.(content) : content.capture('state_patch', snapshot(patch));
+  const captured = change.capturePatch?.(content);
   activity.setCaptured(Ledger.statePatch, captured?.text);
   // Replaying a redacted or shortened patch gives another hash, which must not look like tampering.
   if (captured && !captured.verbatim) activity.set(Ledger.statePatchAltered, true);
