@@ -7,6 +7,8 @@ import { Notice } from '../parts/notices.js';
 const NODE = { width: 210, height: 58 };
 // Layout takes more than linear time, and a larger graph cannot be read anyway.
 const MAX_ELEMENTS = 300;
+// A wide graph shrinks this far to fit, and then scrolls.
+const MIN_SCALE = 0.75;
 
 function arrowsOf({ handoffs, calls }: AgentGraph) {
   const arrows = calls.map((call) => ({ ...call, text: 'calls', handoffs: 0 }));
@@ -53,10 +55,15 @@ function curve(points: Point[]): string {
 export function Graph({ graph }: { graph: AgentGraph }) {
   const drawing = useMemo(() => arrange(graph), [JSON.stringify(graph)]);
   if (!drawing) return <Notice>With {count(graph.agents.length)} agents, this graph is too large to draw.</Notice>;
-  const { width, height } = drawing.size;
+  const { width = 0, height } = drawing.size;
   return (
     <div class="card scrolls graph">
-      <svg role="img" aria-label="Graph of agents and handoffs" width={width} height={height}>
+      <svg
+        role="img"
+        aria-label="Graph of agents and handoffs"
+        viewBox={`0 0 ${width} ${height}`}
+        style={{ maxWidth: width, minWidth: width * MIN_SCALE }}
+      >
         <marker id="arrow" viewBox="0 0 10 10" refX="9" refY="5" markerWidth="6" markerHeight="6" orient="auto">
           <path d="M0,0 L10,5 L0,10 z" />
         </marker>
