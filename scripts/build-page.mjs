@@ -2,17 +2,19 @@ import { build } from 'esbuild';
 
 const page = 'src/inspector/page';
 
-await build({
-  entryPoints: [
-    `${page}/main.tsx`,
-    `${page}/index.html`,
-    `${page}/icon.svg`,
-    { in: `${page}/styles/main.css`, out: 'main' },
-  ],
-  loader: { '.html': 'copy', '.svg': 'copy' },
-  bundle: true,
-  minify: true,
-  format: 'esm',
-  target: 'es2023',
-  outdir: 'dist/page',
-});
+export const buildPage = () =>
+  build({
+    metafile: true,
+    entryPoints: [
+      `${page}/main.tsx`,
+      `${page}/index.html`,
+      `${page}/icon.svg`,
+      { in: `${page}/styles/main.css`, out: 'main' },
+    ],
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    target: 'es2023',
+    outdir: 'dist/page',
+  });

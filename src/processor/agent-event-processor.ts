@@ -159,7 +159,15 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     const { orgId, scoped } = tenantFor(parent, kind, this.#defaultOrgId);
     const isAgentSpan = statedKind(span) !== undefined;
     const run = (parent?.orgId === orgId ? parent?.run : undefined) ?? (isAgentSpan ? {} : undefined);
-    bind(span, { policy: this.#policy, orgId, scoped, openedAt: performance.now(), run, recorded: false });
+    bind(span, {
+      policy: this.#policy,
+      orgId,
+      scoped,
+      openedAt: performance.now(),
+      run,
+      recorded: false,
+      captured: [],
+    });
     if (orgId !== undefined && (scoped || isAgentSpan)) span.setAttribute(Ledger.orgId, orgId);
   }
 

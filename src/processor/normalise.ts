@@ -28,7 +28,7 @@ export function normalise(span: FinishedSpan, binding: Binding | undefined, poli
 
   if (view.attributes[Ledger.kind] === undefined) adoptForeign(view, lineageOf(span), content, policy.switchedOff);
   // The application can reach a recorded span too, as the active span.
-  else if (recordedHere) filterOwnShape(view, content, binding.captured ?? NOTHING);
+  else if (recordedHere) filterOwnShape(view, content, binding.captured);
   else {
     if (!binding?.recorded && view.attributes[Ledger.kind] === 'handoff') completeHandoff(view);
     const context = contentOf(view.attributes, Ledger.handoffContext);

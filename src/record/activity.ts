@@ -186,7 +186,7 @@ export class Activity {
   }
 
   #vouchFor(text: string): string {
-    if (this.#binding) this.#binding.captured = [...(this.#binding.captured ?? []), text];
+    this.#binding?.captured.push(text);
     return text;
   }
 

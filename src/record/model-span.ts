@@ -4,16 +4,23 @@ import type { Usage } from '../pricing/rates.js';
 import { Activity, type Ending, type Origin, type Start } from './activity.js';
 import type { Message } from './messages.js';
 
-const SPELLINGS: Record<string, string[]> = {
-  top_p: ['topP'],
-  top_k: ['topK'],
-  max_tokens: ['maxTokens', 'max_output_tokens', 'maxOutputTokens', 'max_completion_tokens', 'maximumLength'],
-  frequency_penalty: ['frequencyPenalty'],
-  presence_penalty: ['presencePenalty'],
-};
-const SETTINGS = SAMPLING_SETTINGS.flatMap(({ name, attribute }) =>
-  [name, ...(SPELLINGS[name] ?? [])].map((spelling) => ({ spelling, attribute })),
-);
+/** The sampling settings in any framework's spelling, in the order of `SAMPLING_SETTINGS`. */
+function samplingValues(settings: Record<string, unknown>): unknown[] {
+  return [
+    settings.temperature,
+    settings.top_p ?? settings.topP,
+    settings.top_k ?? settings.topK,
+    settings.max_tokens ??
+      settings.maxTokens ??
+      settings.max_output_tokens ??
+      settings.maxOutputTokens ??
+      settings.max_completion_tokens ??
+      settings.maximumLength,
+    settings.frequency_penalty ?? settings.frequencyPenalty,
+    settings.presence_penalty ?? settings.presencePenalty,
+    settings.seed,
+  ];
+}
 
 export interface ModelRequest {
   model?: string;
@@ -51,10 +58,10 @@ export class ModelSpan extends Activity {
     this.#provider = provider || this.#provider;
     this.set(GenAi.requestModel, model);
     if (settings) {
-      for (const { spelling, attribute } of SETTINGS) {
-        const value = (settings as Record<string, unknown>)[spelling];
-        if (Number.isFinite(value)) this.set(attribute, value as number);
-      }
+      const values = samplingValues(settings as Record<string, unknown>);
+      SAMPLING_SETTINGS.forEach(({ attribute }, index) => {
+        if (Number.isFinite(values[index])) this.set(attribute, values[index] as number);
+      });
     }
     this.setMessages(GenAi.inputMessages, input);
   }

@@ -1,4 +1,5 @@
 import type { Report } from '../events/problem.js';
+import { renewed } from '../events/short-lived.js';
 import type { Run } from './run.js';
 
 export interface RunLimits {
@@ -11,7 +12,7 @@ export interface RunLimits {
 /** Bounds the runs that have open spans, since an abandoned stream never calls back. */
 export class OpenRuns {
   // In order of last activity.
-  #runs = new Set<Run>();
+  #runs = new Map<Run, Run>();
   readonly #report: Report;
   readonly #maxRuns: number;
   readonly #idleMillis: number;
@@ -34,9 +35,9 @@ export class OpenRuns {
     if (run === this.#newest || run === this.#evicting) return;
     this.#newest = run;
     this.#runs.delete(run);
-    this.#runs.add(run);
+    this.#runs.set(run, run);
     if (this.#runs.size > this.#maxRuns) {
-      const [idlest] = this.#runs;
+      const [idlest] = this.#runs.keys();
       this.#evict(idlest as Run, `more than ${this.#maxRuns} runs were open (maxOpenRuns)`);
     }
     this.#sweeper ??= setInterval(() => this.#sweep(), Math.min(this.#idleMillis / 4, 60_000)).unref();
@@ -44,20 +45,19 @@ export class OpenRuns {
 
   remove(run: Run): void {
     this.#runs.delete(run);
-    // An old set's discarded tables would keep finished runs alive until the next full collection.
-    if (this.#runs.size === 0) this.#runs = new Set();
+    this.#runs = renewed(this.#runs);
     if (run === this.#newest) this.#newest = undefined;
   }
 
   endAll(): void {
-    for (const run of [...this.#runs]) run.interrupt();
+    for (const run of [...this.#runs.keys()]) run.interrupt();
     clearInterval(this.#sweeper);
     this.#sweeper = undefined;
   }
 
   #sweep(): void {
     const cutoff = performance.now() - this.#idleMillis;
-    for (const run of [...this.#runs]) {
+    for (const run of [...this.#runs.keys()]) {
       if (run.activeAt > cutoff) break;
       this.#evict(run, `it was idle for ${this.#idleMillis} ms (runIdleTimeoutMillis)`);
     }

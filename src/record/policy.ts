@@ -36,7 +36,7 @@ export interface Binding {
   /** Whether the recorder made the span, and so has applied the policy already. */
   recorded: boolean;
   /** The content that the recorder put on it. Any other has come from the application, unfiltered. */
-  captured?: string[];
+  readonly captured: string[];
   /** Hashes and payloads that the host's attribute length limit cut. */
   uncut?: Record<string, string>;
   /** The span's times on a remote service's clock, which was not known when it started. */

@@ -1,6 +1,7 @@
 import { AsyncLocalStorageProviderSingleton } from '@langchain/core/singletons';
 import { LRUCache } from 'lru-cache';
 import { shared } from '../../events/shared.js';
+import { renewed, sideTable } from '../../events/short-lived.js';
 import type { Activity } from '../../record/activity.js';
 import type { GraphFrame } from './graph-frame.js';
 import type { NodeFrame } from './node-frame.js';
@@ -30,20 +31,23 @@ const MAX_EVICTED_FRAMES = 500;
 
 /** The runs under way. All handlers share them, so a run that several handlers hear of is traced once. */
 class Frames {
-  readonly #open = new Map<string, Frame>();
+  #open = new Map<string, Frame>();
   // Runs whose span was ended for them. They may yet call back, with usage or with more work.
   readonly #evicted = new LRUCache<string, Frame>({ max: MAX_EVICTED_FRAMES });
-  readonly #idsBySpan = new WeakMap<Activity, string[]>();
+  readonly #idsBySpan = sideTable<Activity, string[]>();
   // All that a node starts inherits its path array, so the node can be found for as long as any such work lives.
-  readonly #nodesByPath = new WeakMap<object, Frame>();
+  readonly #nodesByPath = sideTable<object, Frame>();
 
   get(runId: string | undefined): Frame | undefined {
-    return runId === undefined ? undefined : (this.#open.get(runId) ?? this.#evicted.peek(runId));
+    return runId === undefined
+      ? undefined
+      : (this.#open.get(runId) ?? (this.#evicted.size > 0 ? this.#evicted.peek(runId) : undefined));
   }
 
   /** The run with this id, or else the node that the metadata came from, even if that has ended. */
   nearest(runId: string | undefined, metadata: Metadata): Frame | undefined {
-    return this.get(runId) ?? this.#nodesByPath.get(metadata?.langgraph_path as object);
+    const path = metadata?.langgraph_path;
+    return this.get(runId) ?? (Array.isArray(path) ? this.#nodesByPath.get(path) : undefined);
   }
 
   add(runId: string, frame: Frame, metadata: Metadata): void {
@@ -65,6 +69,7 @@ class Frames {
   take(runId: string): Frame | undefined {
     const frame = this.get(runId);
     if (frame && !this.#open.delete(runId)) this.#evicted.delete(runId);
+    this.#open = renewed(this.#open);
     return frame;
   }
 

@@ -1,4 +1,5 @@
 import type { SpanData } from '@openai/agents';
+import type { SideTable } from '../../events/short-lived.js';
 import type { Item } from './items.js';
 
 /** What a `Runner`'s own hooks say of an agent, where its spans do not. */
@@ -24,6 +25,6 @@ export interface ToolHints {
 
 /** Kept by span, since a hook can fire before the span's own callback has arrived. */
 export interface Hints {
-  readonly agents: WeakMap<SpanData, AgentHints>;
-  readonly tools: WeakMap<SpanData, ToolHints>;
+  readonly agents: SideTable<SpanData, AgentHints>;
+  readonly tools: SideTable<SpanData, ToolHints>;
 }

@@ -28,9 +28,7 @@ export class ModelCall {
   end(data: ResponseSpanData | GenerationSpanData, error: Failure | undefined): void {
     const exchange = readExchange(data);
     const { history, reply, instructions, servedModel, usage } = exchange;
-    // An answer that comes after the run was given up has still been paid for.
-    const late = this.activity.ended && usage;
-    const activity = late ? new ModelSpan(this.#parent, { startMillis: this.activity.startMillis }) : this.activity;
+    const { activity } = this;
     // Content that cannot be read must not cost the usage.
     const convert = (items: Item[] | undefined) =>
       activity.content && items && guarded("A model call's content", () => itemMessages(items));

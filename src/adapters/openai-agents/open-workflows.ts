@@ -1,3 +1,4 @@
+import { renewed } from '../../events/short-lived.js';
 import { currentTenant } from '../../record/ambient.js';
 import { guarded } from '../../record/policy.js';
 import type { Workflow } from './workflow.js';
@@ -8,7 +9,7 @@ const UNWIND_TICKS = 100;
 
 /** The workflows under way, by the SDK's trace id. Tenants that share a trace id each have their own. */
 export class OpenWorkflows {
-  readonly #byTraceId = new Map<string, Workflow[]>();
+  #byTraceId = new Map<string, Workflow[]>();
   #sweeper: NodeJS.Timeout | undefined;
 
   ofCurrentTenant(traceId: string): Workflow | undefined {
@@ -29,6 +30,7 @@ export class OpenWorkflows {
     const others = this.#byTraceId.get(workflow.traceId)?.filter((other) => other !== workflow);
     if (others?.length) this.#byTraceId.set(workflow.traceId, others);
     else this.#byTraceId.delete(workflow.traceId);
+    this.#byTraceId = renewed(this.#byTraceId);
   }
 
   /** Follows a failed run's error upwards, so that a trace which it ends is recorded before the caller can flush. */

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { getCurrentSpan, getCurrentTrace, type SpanData, type Trace, type TracingProcessor } from '@openai/agents';
+import { renewed, sideTable } from '../../events/short-lived.js';
 import type { Activity } from '../../record/activity.js';
 import { currentTenant } from '../../record/ambient.js';
 import { guarded } from '../../record/policy.js';
@@ -35,10 +36,10 @@ export class Translator implements TracingProcessor {
   onDropped: ((registered: 'first' | 'last') => void) | undefined;
   readonly watches = new AsyncLocalStorage<Watch>();
   // The SDK clones its spans freely, but the clones share their data.
-  readonly hints: Hints = { agents: new WeakMap(), tools: new WeakMap() };
-  readonly #byData = new WeakMap<SpanData, Scope>();
-  readonly #openById = new Map<string, Scope>();
-  readonly #byTrace = new WeakMap<Trace, Workflow>();
+  readonly hints: Hints = { agents: sideTable(), tools: sideTable() };
+  readonly #byData = sideTable<SpanData, Scope>();
+  #openById = new Map<string, Scope>();
+  readonly #byTrace = sideTable<Trace, Workflow>();
   readonly #workflows = new OpenWorkflows();
   #opening = false;
 
@@ -56,7 +57,7 @@ export class Translator implements TracingProcessor {
     guarded('A trace', () => {
       const workflow = this.#byTrace.get(trace);
       if (!workflow) return;
-      this.#byTrace.delete(trace);
+      this.#byTrace.set(trace, undefined);
       workflow.ended(trace);
       for (const child of workflow.root.children ?? []) this.#suspendIfHalted(child);
       // If all its spans are still held up behind another processor, they or the sweep will end it.
@@ -122,6 +123,7 @@ export class Translator implements TracingProcessor {
     workflow.activity.onEnd = () => {
       this.#workflows.remove(workflow);
       for (const id of workflow.openIds) this.#openById.delete(id);
+      this.#openById = renewed(this.#openById);
     };
     return workflow;
   }

@@ -65,7 +65,7 @@ export class Turn {
     if (this.#settled) return taken;
     this.#settled = true;
     const usage = unlessZero(own);
-    if (this.#held && !this.#held.activity.ended) {
+    if (this.#held) {
       this.release(usage);
     } else if (usage) {
       // The model opened no span, so how long it took is unknown.

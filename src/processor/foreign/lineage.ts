@@ -1,6 +1,6 @@
 import type { AttributeValue } from '@opentelemetry/api';
 import { GenAi, Ledger } from '../../events/attributes.js';
-import { sideTable } from '../../events/side-table.js';
+import { sideTable } from '../../events/short-lived.js';
 import { type OpenSpan, statedKind } from './recognise.js';
 
 /** What another library's span takes from the agent spans above it. It holds no span, so it keeps none alive. */

@@ -1,3 +1,6 @@
+// Ways to index a run's objects that let them die young. Left to WeakMap and Map, every finished run is copied into
+// V8's old heap, with its prompts, which costs more than tracing it.
+
 export interface SideTable<Key extends object, Value> {
   get(key: Key): Value | undefined;
   set(key: Key, value: Value | undefined): void;
@@ -10,10 +13,7 @@ class Adopter {
   }
 }
 
-/**
- * A WeakMap for short-lived keys, kept in a private field of each key. V8's minor collections keep a WeakMap's values
- * alive, so every finished run would be copied into the old heap.
- */
+/** A WeakMap kept in a private field of each key: minor collections keep a real one's values alive. */
 export function sideTable<Key extends object, Value>(): SideTable<Key, Value> {
   class Entry extends Adopter {
     #value: Value | undefined;
@@ -27,4 +27,9 @@ export function sideTable<Key extends object, Value>(): SideTable<Key, Value> {
     }
   }
   return Entry;
+}
+
+/** A new map in place of an emptied one, whose discarded tables still point to what it held. */
+export function renewed<Key, Value>(map: Map<Key, Value>): Map<Key, Value> {
+  return map.size === 0 ? new Map() : map;
 }
