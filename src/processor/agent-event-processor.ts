@@ -139,6 +139,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
 
   async #close(timeoutMillis: number): Promise<void> {
     const start = performance.now();
+    this.#calls.flush();
     // Judges get half of the time, so that a slow one cannot cost the spans their delivery.
     const { evaluations, report } = this.#policy;
     if (evaluations.size > 0) await this.#awaitEvaluations(start + timeoutMillis / 2);

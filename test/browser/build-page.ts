@@ -1,4 +1,4 @@
 /** The server runs from source, and serves the page as it is built. */
 export default async function setup() {
-  await import('../../scripts/build-page.mjs');
+  await (await import('../../scripts/build-page.mjs')).buildPage();
 }

@@ -56,6 +56,7 @@ export async function inEveryFormat(folder, source) {
   writeFileSync(esm, wrapped);
   const options = { entryPoints: [esm], bundle: true, platform: 'node', logLevel: 'error' };
   await build({ ...options, outfile: cjs, packages: 'external' });
-  await build({ ...options, outfile: bundle });
+  // SDK 3.x reads import.meta.url, which a CommonJS bundle lacks.
+  await build({ ...options, outfile: bundle, define: { 'import.meta.url': '__filename' } });
   return [esm, cjs, bundle];
 }

@@ -1,6 +1,7 @@
 import type { AGUIEvent } from '@ag-ui/client';
 import type { JsonObject } from '../../events/json.js';
 import { toJson } from '../../events/snapshot.js';
+import { nowMillis } from '../../record/clock.js';
 import type { ContentCapture } from '../../record/content.js';
 import { withoutDataUris } from '../../record/data-uris.js';
 import { parseArguments } from '../../record/messages.js';
@@ -101,7 +102,7 @@ export class EventLog {
       rawEvent: undefined,
       metadata: undefined,
       ...this.#replacedFields(event),
-      at: Date.now(),
+      at: nowMillis(),
     };
     return withoutDataUris(toJson(entry)) as JsonObject;
   }

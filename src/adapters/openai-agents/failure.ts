@@ -14,6 +14,7 @@ export function failureOf(error: SpanError | null): Failure | undefined {
   if (!error) return undefined;
   const text = typeof error.data?.error === 'string' ? error.data.error : String(error.message);
   const [prefix = '', name = 'Error'] = NAMED.exec(text) ?? [];
-  const message = text.slice(prefix.length) || error.message;
+  // The SDK appends a guardrail's outputInfo to its message even when there is none.
+  const message = text.slice(prefix.length).replace(/(?<=guardrail triggered): undefined$/, '') || error.message;
   return { name: ABORTED.test(message) ? 'AbortError' : name, message };
 }
