@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { OWN_DELIVERY } from '../../src/export/delivery.js';
 import { AgentEventProcessor, createRecorder, OtlpExporter } from '../../src/index.js';
@@ -33,6 +33,8 @@ async function main() {
     new NodeTracerProvider({ spanProcessors: [processor] }),
     exporter[OWN_DELIVERY](() => {}),
   );
+  // Idle is after start-up, which loads the price table on its first turn.
+  await setTimeout(200);
   const idle = process.memoryUsage.rss();
   let largestSpool = 0;
   for (let index = 1; index <= SPANS; index++) {

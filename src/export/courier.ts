@@ -15,6 +15,8 @@ const MAX_PAUSE_MILLIS = 5000;
 const MAX_PAUSE_IN_FLUSH_MILLIS = 1000;
 const MAX_BATCH_DELAY_MILLIS = 30_000;
 const FAILURES_BEFORE_SPLIT = 3;
+/** While every request fails, halving stops here: a long outage would otherwise leave a file for each span. */
+const MAX_BATCHES_IN_OUTAGE = 256;
 
 const backOff = (failures: number, maxMillis: number): number =>
   Math.min(maxMillis, FIRST_RETRY_MILLIS * 2 ** (failures - 1)) * (0.5 + Math.random() / 2);
@@ -51,6 +53,10 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     if (this.#outbox.recover) this.#recoverIn(0);
   }
 
+  get closed(): boolean {
+    return this.#closed;
+  }
+
   add(span: FinishedSpan): void {
     if (this.#closed) {
       // Reported once, or a handler that makes spans would never return.
@@ -61,7 +67,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     try {
       this.#outbox.add(span);
     } catch (error) {
-      this.drop(1, 'it could not be encoded', error);
+      this.drop(1, `it could not be queued: ${Object(error).message}`, error);
     }
     this.#owesLastAttempt = true;
     if (this.#exiting) this.#outbox.persist?.();
@@ -107,8 +113,13 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
 
   exit(): void {
     this.#exiting = true;
+    this.#spoolOrDrop('the process ended');
+  }
+
+  #spoolOrDrop(occasion: string): void {
     this.#outbox.persist?.();
-    this.drop(this.#outbox.volatile(), 'the process ended before delivery, and there is no spool');
+    this.#outbox.retryDisk?.();
+    this.drop(this.#outbox.volatile(), `${occasion} before delivery, and there is no spool`);
   }
 
   async #lastAttempt(): Promise<void> {
@@ -134,8 +145,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     exitWatchers().delete(this);
     for (const timer of [this.#gatherTimer, this.#retryTimer, this.#recoverTimer]) clearTimeout(timer);
     this.#abortRequests();
-    this.#outbox.persist?.();
-    this.drop(this.#outbox.volatile(), 'shutdown came before delivery, and there is no spool');
+    untraced(() => this.#spoolOrDrop('shutdown came'));
     for (const waiter of this.#waiters) waiter();
     await waitAtMost(() => untraced(() => this.#outbox.close()), deadline - performance.now());
     if (this.#dropped > 0) throw new SpanledgerError('spans_dropped', `Spans lost since the start: ${this.#dropped}`);
@@ -170,18 +180,24 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
 
   #hurry(): void {
     if (this.#closed) return;
-    untraced(() => this.#outbox.recover?.());
+    untraced(() => this.#recover());
     const now = performance.now();
     this.#pausedUntil = 0;
     for (const batch of this.#outbox.batches) batch.dueAt = Math.min(batch.dueAt, now);
     this.#dispatch();
   }
 
+  #recover(): void {
+    this.#outbox.recover?.();
+    this.#outbox.retryDisk?.();
+  }
+
   #recoverIn(millis: number): void {
     this.#recoverTimer = backgroundTimer(() => {
-      this.#outbox.recover?.();
-      this.#dispatch();
+      // First, so that a report's handler that shuts down can cancel it.
       this.#recoverIn(RECOVER_MILLIS);
+      this.#recover();
+      this.#dispatch();
     }, millis);
   }
 
@@ -242,7 +258,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     this.#pausedUntil = 0;
     this.#lastFailure = undefined;
     if (outcome.type === 'rejected' && batch.count > 1) {
-      this.#outbox.split(batch);
+      this.#outbox.split(batch, true);
       return undefined;
     }
     const rejected = outcome.type === 'rejected' ? batch.count : Math.min(outcome.rejectedSpans ?? 0, batch.count);
@@ -261,9 +277,11 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     if (failure.type === 'failed') {
       batch.dueAt = now + backOff(++batch.failures, flushing ? MAX_PAUSE_IN_FLUSH_MILLIS : MAX_BATCH_DELAY_MILLIS);
       // One span may be what the receiver chokes on. Halving frees the others.
-      if (batch.failures >= FAILURES_BEFORE_SPLIT && batch.count > 1) {
+      const mayHelp =
+        this.#failuresInARow <= FAILURES_BEFORE_SPLIT || this.#outbox.batches.length < MAX_BATCHES_IN_OUTAGE;
+      if (batch.failures >= FAILURES_BEFORE_SPLIT && batch.count > 1 && mayHelp) {
         batch.dueAt = now;
-        this.#outbox.split(batch);
+        this.#outbox.split(batch, false);
       }
     }
     const isNews = failure.reason !== this.#lastFailure?.reason;

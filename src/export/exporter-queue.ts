@@ -43,6 +43,7 @@ class MemoryOutbox implements Outbox<SpanBatch> {
 
   add(span: FinishedSpan): void {
     const bytes = sizeOfSpan(span);
+    if (bytes > MAX_QUEUE_BYTES - MAX_BATCH_BYTES) throw new RangeError(`${bytes} bytes do not fit`);
     if (!this.#open || this.#open.count >= MAX_BATCH_SPANS || this.#open.bytes + bytes > MAX_BATCH_BYTES) {
       this.#open = { ...emptyBatch(), spans: [] };
       this.batches.push(this.#open);

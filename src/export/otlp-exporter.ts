@@ -3,7 +3,7 @@ import { warnOnce } from '../events/warn-once.js';
 import { Courier } from './courier.js';
 import { type Delivery, OWN_DELIVERY, type OwnsDelivery } from './delivery.js';
 import { HttpSender } from './otlp/http-sender.js';
-import { type DestinationOptions, resolveDestination } from './otlp/settings.js';
+import { type DestinationOptions, isPlainObject, resolveDestination } from './otlp/settings.js';
 import type { ExportResult, FinishedSpan, SpanExporter } from './span.js';
 import { SpoolFolder } from './spool/folder.js';
 import { spoolLocations } from './spool/location.js';
@@ -18,13 +18,21 @@ export interface OtlpExporterOptions extends DestinationOptions {
 
 const DEADLINE_MILLIS = 10_000;
 const EXPORT_WAIT_MILLIS = 2000;
+const OPTIONS = ['url', 'headers', 'protocol', 'compression', 'timeoutMillis', 'spoolDir', 'maxSpoolBytes'];
+
+/** A misspelt `url` would send the spans, and the key in `headers`, to the environment's endpoint. */
+function checkOptionNames(options: unknown): void {
+  if (!isPlainObject(options)) throw new TypeError('OtlpExporter takes an object of options, such as { url }');
+  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
+  if (unknown) throw new TypeError(`OtlpExporter has no option ${unknown}; it takes ${OPTIONS.join(', ')}`);
+}
 
 /** Sends spans over OTLP/HTTP, and keeps them in a spool on disk until the receiver has them. */
 export class OtlpExporter implements SpanExporter, OwnsDelivery {
   readonly #courier: Courier<Segment>;
-  #shutDown = false;
 
   constructor(options: OtlpExporterOptions = {}) {
+    checkOptionNames(options);
     const { spoolDir, maxSpoolBytes = 256 * 1024 * 1024 } = options;
     if (spoolDir !== undefined && spoolDir !== false && (typeof spoolDir !== 'string' || spoolDir === '')) {
       throw new TypeError('spoolDir must be the path of a folder, or false');
@@ -45,7 +53,8 @@ export class OtlpExporter implements SpanExporter, OwnsDelivery {
   /** Succeeds once the spans are delivered or, if the receiver is slow or failing, kept for another attempt. */
   export(spans: FinishedSpan[], done: (result: ExportResult) => void): void {
     for (const span of spans) this.#courier.add(span);
-    if (this.#shutDown) done({ code: 1, error: new SpanledgerError('spans_dropped', 'The exporter has shut down') });
+    if (this.#courier.closed)
+      done({ code: 1, error: new SpanledgerError('spans_dropped', 'The exporter has shut down') });
     else void this.#courier.offer(EXPORT_WAIT_MILLIS).then(() => done({ code: 0 }));
   }
 
@@ -56,9 +65,7 @@ export class OtlpExporter implements SpanExporter, OwnsDelivery {
 
   /** Settles within ten seconds, and rejects only if spans were lost. */
   shutdown(): Promise<void> {
-    return this.#courier.shutdown(DEADLINE_MILLIS).finally(() => {
-      this.#shutDown = true;
-    });
+    return this.#courier.shutdown(DEADLINE_MILLIS);
   }
 
   [OWN_DELIVERY](report: Report): Delivery {

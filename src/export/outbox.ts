@@ -41,11 +41,13 @@ export interface Outbox<Kept extends Batch> {
   /** Those of them that would not outlive the process. */
   volatile(): number;
   send(batch: Kept, signal: AbortSignal): Promise<Outcome>;
-  /** Replaces a batch by smaller ones that keep its place in line. */
-  split(batch: Kept): void;
+  /** Replaces a batch by halves that keep its place in line. Unless `required`, only if they are kept as safely. */
+  split(batch: Kept, required: boolean): void;
   remove(batch: Kept): void;
   /** Puts the newest spans into a batch, and on disk. */
   persist?(): void;
+  /** Puts on disk the batches that it refused before. */
+  retryDisk?(): void;
   /** Takes over what other processes left behind. */
   recover?(): void;
   flush?(): Promise<void>;

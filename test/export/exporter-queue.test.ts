@@ -82,3 +82,33 @@ test('the exporter gets a resource only when its detectors are done, and is shut
   expect(seen).toEqual([{ late: 1 }]);
   expect(shutdown).toHaveBeenCalledOnce();
 });
+
+/** A queue before an exporter that fails while `state.failing`, and keeps the size of each batch that it accepts. */
+function openCounting(state) {
+  const sizes = [];
+  const exporter = exporterThat((spans, done) => {
+    if (!state.failing) sizes.push(spans.length);
+    done({ code: state.failing ? 1 : 0 });
+  });
+  return { sizes, ...openQueue(exporter) };
+}
+
+test('hours of server errors do not grind the backlog into single spans', async () => {
+  vi.useFakeTimers();
+  const state = { failing: true };
+  const { add, delivery, sizes } = openCounting(state);
+  add(names(5000));
+  await vi.advanceTimersByTimeAsync(3 * 3_600_000);
+  state.failing = false;
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(delivery.counts()).toEqual({ delivered: 5000, pending: 0, dropped: 0 });
+  expect(sizes.length).toBeLessThan(500);
+});
+
+test('a span larger than the queue costs no other span', async () => {
+  const { add, delivery } = openCounting({ failing: false });
+  add(names(10));
+  add(['huge'], { texts: Array(129).fill('x'.repeat(2 ** 20)) });
+  await delivery.flush(30_000);
+  expect(delivery.counts()).toEqual({ delivered: 10, pending: 0, dropped: 1 });
+});

@@ -110,3 +110,12 @@ test.skipIf(spawnSync('openssl', ['version']).error)('certificates are checked a
   await delivery.flush(20_000);
   expect(received(receiver)).toEqual(['verified']);
 });
+
+test.each([
+  [{ endpoint: 'http://127.0.0.1:1/v1/traces', headers: { key: 'secret' } }, 'no option endpoint'],
+  ['http://127.0.0.1:1/v1/traces', 'an object of options'],
+  [{ headers: new Headers({ key: 'secret' }) }, 'headers must be a plain object'],
+  [{ headers: async () => ({ key: 'secret' }) }, 'headers must be a plain object'],
+])('options that would be ignored throw, so that nothing goes to the wrong place: %#', (options, message) => {
+  expect(() => new OtlpExporter(options)).toThrow(message);
+});

@@ -5,6 +5,8 @@ import { context } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { isTracingSuppressed } from '@opentelemetry/core';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { OWN_DELIVERY } from '../../src/export/delivery.js';
+import { OtlpExporter } from '../../src/export/otlp-exporter.js';
 import {
   filesUnder,
   names,
@@ -30,6 +32,17 @@ afterEach(() => {
 
 const KILOBYTE = { text: 'x'.repeat(1000) };
 const sizeOf = (folder) => filesUnder(folder).reduce((bytes, path) => bytes + fs.statSync(path).size, 0);
+
+const servicesAndSpans = (receiver) =>
+  receiver.requests
+    .flatMap((request) => request.resourceSpans)
+    .map(({ resource, scopeSpans }) => [resource.attributes[0].value.stringValue, scopeSpans[0].spans[0].name]);
+
+function refuse(call, code) {
+  call.mockImplementation(() => {
+    throw Object.assign(new Error(code), { code });
+  });
+}
 
 async function leaveBehind(spanNames, options = {}, attributes?) {
   const { add, delivery, spoolDir } = openExporter({ url: (await stoppedReceiver()).url, ...options });
@@ -178,9 +191,7 @@ test.each([
   const receiver = await receiverForTest({ respond: () => reply });
   const { add, delivery, problems, spoolDir } = openExporter({ url: receiver.url });
   add(names(300, 'early'), KILOBYTE);
-  call.mockImplementation(() => {
-    throw Object.assign(new Error(code), { code });
-  });
+  refuse(call, code);
   add(names(3000), KILOBYTE);
   await delivery.flush(30_000);
   expect(received(receiver)).toEqual([...names(300, 'early'), ...names(3000)].sort());
@@ -191,6 +202,78 @@ test.each([
   add(['late']);
   await delivery.shutdown(0);
   expect(filesUnder(spoolDir)).toHaveLength(1);
+});
+
+test('spans that a full disk refused are spooled once it has room', async () => {
+  const { add, delivery, spoolDir } = openExporter({ url: (await stoppedReceiver()).url });
+  refuse(fs.writeSync, 'ENOSPC');
+  add(names(1500), KILOBYTE);
+  await delivery.flush(0);
+  fs.writeSync.mockReset();
+  await delivery.shutdown(0);
+  expect(received((await drain(spoolDir)).receiver)).toEqual(names(1500).sort());
+});
+
+test('spooled spans stay on a full disk while the receiver fails', async () => {
+  const spoolDir = await leaveBehind(names(100));
+  refuse(fs.writeSync, 'ENOSPC');
+  const failing = await receiverForTest({ respond: () => 500 });
+  const { delivery } = openExporter({ url: failing.url, spoolDir });
+  while (failing.attempts.length < 5) await delivery.flush(20);
+  await delivery.shutdown(0);
+  expect(received((await drain(spoolDir)).receiver)).toEqual(names(100).sort());
+});
+
+test.each([['disk'], ['memory']])('on %s, a span larger than the bound costs no other span', async (place) => {
+  const receiver = await receiverForTest();
+  const options = { url: receiver.url, maxSpoolBytes: 200_000, ...(place === 'memory' && { spoolDir: false }) };
+  const { add, delivery } = openExporter(options);
+  add(names(100), KILOBYTE);
+  add(['huge'], { text: 'x'.repeat(200_000) });
+  add(['after']);
+  await delivery.flush(30_000);
+  expect(received(receiver)).toEqual(['after', ...names(100)].sort());
+  expect(delivery.counts()).toEqual({ delivered: 101, pending: 0, dropped: 1 });
+});
+
+test('a span over the size of a request, after many small ones, arrives with them', async () => {
+  const receiver = await receiverForTest();
+  const { add, delivery } = openExporter({ url: receiver.url });
+  add(names(200));
+  add(['huge'], { text: 'x'.repeat(5_000_000) });
+  await delivery.flush(30_000);
+  expect(received(receiver)).toEqual(['huge', ...names(200)].sort());
+});
+
+test('a report handler can count and spool the spans that wait to be encoded', async () => {
+  const [spoolDir, { url }] = [temporaryFolder(), await stoppedReceiver()];
+  const seen = [];
+  const delivery = new OtlpExporter({ url, spoolDir })[OWN_DELIVERY]((kind) => {
+    if (kind !== 'spans_dropped') return;
+    void delivery.flush(0);
+    seen.push(delivery.counts().pending, fs.readFileSync(filesUnder(spoolDir)[0], 'latin1').includes('needle'));
+  });
+  for (const name of names(200)) delivery.add(makeSpan({ name }));
+  delivery.add(makeSpan({ spanContext: () => JSON.parse('{') }));
+  delivery.add(makeSpan({ name: 'needle' }));
+  await expect(delivery.shutdown(0)).rejects.toThrow('lost since the start: 1');
+  expect(seen).toEqual([201, true]);
+});
+
+test('services that are named only in code share a default spool, and each span keeps its service', async () => {
+  vi.stubEnv('XDG_STATE_HOME', temporaryFolder());
+  const { url, port } = await stoppedReceiver();
+  for (const name of ['billing', 'checkout']) {
+    const { delivery } = openExporter({ url, spoolDir: undefined });
+    delivery.add(makeSpan({ name, resource: { attributes: { 'service.name': name } } }));
+    await delivery.shutdown(0);
+  }
+  const receiver = await receiverForTest({ port });
+  await openExporter({ url, spoolDir: undefined }).delivery.flush(30_000);
+  expect(servicesAndSpans(receiver)).toEqual([
+    ['billing', 'billing'],
+    ['checkout', 'checkout'],
+  ]);
 });
 
 test('resource attributes that are detected late reach spans that were spooled before', async () => {
@@ -243,13 +326,7 @@ test('short runs without a receiver share a file, and each span keeps its own re
     await delivery.shutdown(0);
   }
   expect(filesUnder(spoolDir)).toHaveLength(1);
-  const [{ resourceSpans }] = (await drain(spoolDir)).receiver.requests;
-  expect(
-    resourceSpans.map(({ resource, scopeSpans }) => [
-      resource.attributes[0].value.stringValue,
-      scopeSpans[0].spans[0].name,
-    ]),
-  ).toEqual(names(10).map((name) => [name, name]));
+  expect(servicesAndSpans((await drain(spoolDir)).receiver)).toEqual(names(10).map((name) => [name, name]));
 });
 
 test('spans written just before a kill, which the file name does not count yet, are not overwritten', async () => {

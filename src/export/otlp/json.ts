@@ -6,8 +6,8 @@ import { type EncodedSpan, encodeRequest } from './encode.js';
 const SLICE_BYTES = 48 * 1024;
 
 /** Cuts spans into consecutive lists of at most `maxBytes`. A larger span stands alone. */
-export function sliceByBytes<Span extends EncodedSpan>(spans: Span[], maxBytes: number): Span[][] {
-  const slices: Span[][] = [];
+function sliceByBytes(spans: EncodedSpan[], maxBytes: number): EncodedSpan[][] {
+  const slices: EncodedSpan[][] = [];
   let bytes = Number.POSITIVE_INFINITY;
   for (const span of spans) {
     bytes += span.message.length;

@@ -20,21 +20,24 @@ export class SpanBuffer {
     return this.#writer.pos;
   }
 
-  /** If it throws, the buffer is as it was. */
-  add(span: FinishedSpan): void {
+  /** Returns the span's size. If it throws, the buffer is as it was. */
+  add(span: FinishedSpan, maxBytes: number): number {
     const origin = this.#originOf(span);
     const writer = this.#writer;
     const start = beginRecord(writer, origin);
     try {
       writeSpan(writer, span);
+      if (writer.pos - start > maxBytes) throw new RangeError(`${writer.pos - start} bytes do not fit`);
     } catch (error) {
-      // A new writer, because the old one is inside unfinished messages.
-      this.#writer = Object.assign(createWriter(0), { buf: writer.buf, pos: start });
+      // A new writer, because the old one is inside unfinished messages, or huge.
+      this.#writer = createWriter(FIRST_CAPACITY);
+      this.#writer.raw(writer.buf.subarray(0, start));
       throw error;
     }
     endRecord(writer, start);
     this.#used.add(origin);
     this.count++;
+    return writer.pos - start;
   }
 
   /** Empties the buffer. The chunk's bytes are good until the next `add`. */

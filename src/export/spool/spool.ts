@@ -13,7 +13,7 @@ const MIB = 1024 * 1024;
 /** Under the 1 MB that many proxies allow a request. */
 const SEGMENT_BYTES = 1_000_000;
 const CHUNK_BYTES = 240_000;
-/** Spans wait to be encoded together, up to this many or about this size. */
+/** Spans wait to be encoded together: up to this many, or as many as the last group says will make this size. */
 const MAX_SPANS_AT_ONCE = 64;
 const ENCODE_BYTES = 64_000;
 /** Spooled spans also stay in memory up to this size, so that a healthy exporter never reads the disk. */
@@ -33,7 +33,7 @@ export interface Segment extends Batch {
   damageReported?: boolean;
 }
 
-export interface SpoolParts {
+interface SpoolParts {
   folder: SpoolFolder | undefined;
   sender: HttpSender;
   ledger: Ledger;
@@ -53,13 +53,15 @@ export class Spool implements Outbox<Segment> {
   readonly #ledger: Ledger;
   readonly #maxBytes: number;
   readonly #segmentBytes: number;
+  readonly #maxMemoryBytes: number;
+  readonly #maxSpanBytes: number;
   readonly #buffer = new SpanBuffer();
   readonly #pool = new BufferPool();
   /** Files that are not ours but count towards the bound: other processes', and those of other destinations. */
   #neighbours: SpoolFile[] = [];
   #orphans: SpoolFile[] = [];
   #cacheBytes = BACKLOG_CACHE_BYTES;
-  #unencoded: FinishedSpan[] = [];
+  readonly #unencoded: FinishedSpan[] = [];
   #spansAtOnce = 1;
   #recovered = false;
   #saidUnavailable = false;
@@ -71,6 +73,9 @@ export class Spool implements Outbox<Segment> {
     this.#maxBytes = maxBytes;
     // A small spool has small segments, so that dropping one is a small loss.
     this.#segmentBytes = Math.min(SEGMENT_BYTES, maxBytes / 8);
+    this.#maxMemoryBytes = Math.min(maxBytes, MAX_MEMORY_ONLY_BYTES);
+    // A larger span would push out every other, and then itself.
+    this.#maxSpanBytes = (folder ? maxBytes : this.#maxMemoryBytes) - this.#segmentBytes;
     this.timeoutMillis = timeoutMillis;
   }
 
@@ -80,21 +85,20 @@ export class Spool implements Outbox<Segment> {
 
   /** A few dozen spans in a row encode twice as fast as one at a time between the application's work. */
   #encode(): void {
-    const spans = this.#unencoded;
-    if (spans.length === 0) return;
-    this.#unencoded = [];
-    let bytes = 0;
-    for (const span of spans) {
-      const before = this.#buffer.bytes;
+    let [count, bytes] = [0, 0];
+    // The others stay in the list, where a report's handler that flushes or exits finds them.
+    for (let span = this.#unencoded.shift(); span; span = this.#unencoded.shift()) {
       try {
-        this.#buffer.add(span);
+        bytes += this.#buffer.add(span, this.#maxSpanBytes);
+        count++;
       } catch (error) {
-        this.#ledger.drop(1, 'it could not be encoded', error);
+        this.#ledger.drop(1, `it could not be spooled: ${Object(error).message}`, error);
       }
-      bytes += this.#buffer.bytes - before;
-      if (this.#buffer.bytes >= Math.min(CHUNK_BYTES, this.#segmentBytes)) untraced(() => this.persist());
+      if (this.#buffer.bytes >= Math.min(CHUNK_BYTES, this.#segmentBytes)) untraced(() => this.#store());
     }
-    this.#spansAtOnce = Math.min(MAX_SPANS_AT_ONCE, (ENCODE_BYTES * spans.length) / bytes);
+    if (count === 0) return;
+    // Groups grow slowly, so that one small span among large ones does not make many of those wait.
+    this.#spansAtOnce = Math.min(MAX_SPANS_AT_ONCE, 2 * this.#spansAtOnce, Math.ceil((ENCODE_BYTES * count) / bytes));
   }
 
   pending(): number {
@@ -102,16 +106,33 @@ export class Spool implements Outbox<Segment> {
   }
 
   volatile(): number {
-    return (
-      this.#unencoded.length + this.#buffer.count + total(this.batches, (segment) => (segment.file ? 0 : segment.count))
-    );
+    return this.pending() - total(this.batches, (segment) => (segment.file ? segment.count : 0));
   }
 
   persist(): void {
     this.#encode();
-    if (this.#buffer.count === 0) return;
-    if (!this.#recovered) this.recover();
-    // A report's handler may have flushed.
+    this.#store();
+  }
+
+  retryDisk(): void {
+    for (const segment of this.batches) {
+      const { file, memory, count, origins } = segment;
+      if (!this.#folder || file || !memory) continue;
+      try {
+        segment.file = this.#folder.create(fileParts({ records: Buffer.concat(memory), count, origins }), count);
+      } catch {
+        break;
+      }
+      segment.bytes = segment.file.bytes;
+      segment.memory = undefined;
+    }
+    this.#keepBounds();
+  }
+
+  /** Moves the encoded spans to a segment. */
+  #store(): void {
+    if (this.#buffer.count > 0 && !this.#recovered) this.recover();
+    // Checked after recovery, because a report's handler may have flushed.
     if (this.#buffer.count === 0) return;
     const chunk = this.#buffer.take();
     const parts = this.#folder ? fileParts(chunk) : [];
@@ -157,8 +178,8 @@ export class Spool implements Outbox<Segment> {
     const folders = [...new Set(this.#orphans.map((file) => file.folder))].join(', ');
     this.#ledger.report(
       'spool_orphaned',
-      `${total(this.#orphans, (file) => file.count)} spans were spooled for another endpoint or other headers, and ` +
-        `are not sent. To send them, give an OtlpExporter their folder as spoolDir: ${folders}`,
+      `${total(this.#orphans, (file) => file.count)} spans wait for an exporter with another endpoint or other headers. ` +
+        `If none will run again, give an OtlpExporter their folder as spoolDir: ${folders}`,
     );
   }
 
@@ -172,7 +193,7 @@ export class Spool implements Outbox<Segment> {
     return outcome;
   }
 
-  split(segment: Segment): void {
+  split(segment: Segment, required: boolean): void {
     const spans = this.#load(segment);
     if (!Array.isArray(spans) || spans.length < 2) return;
     let failure: unknown;
@@ -183,9 +204,14 @@ export class Spool implements Outbox<Segment> {
       failure = this.#fill(part, chunk, this.#folder ? fileParts(chunk) : [], segment.file) ?? failure;
       return part;
     });
+    if (failure !== undefined && segment.file && !required) {
+      // The spans are safer in their file than as halves in memory.
+      for (const half of halves) this.remove(half);
+      return;
+    }
     this.batches.splice(this.batches.indexOf(segment), 0, ...halves);
     this.remove(segment);
-    this.#keepBounds();
+    this.retryDisk();
     this.#sayUnavailable(failure);
   }
 
@@ -274,7 +300,7 @@ export class Spool implements Outbox<Segment> {
   #keepBounds(): void {
     let dropped = 0;
     const inMemory = this.batches.filter((segment) => !segment.file);
-    let excess = total(inMemory, (segment) => segment.bytes) - Math.min(this.#maxBytes, MAX_MEMORY_ONLY_BYTES);
+    let excess = total(inMemory, (segment) => segment.bytes) - this.#maxMemoryBytes;
     for (const segment of inMemory) {
       if (excess <= 0 || segment.sending) continue;
       this.remove(segment);
