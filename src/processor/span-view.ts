@@ -28,7 +28,8 @@ export class SpanView implements FinishedSpan, SpanRecord {
   constructor(span: FinishedSpan) {
     this.#spanContext = span.spanContext();
     this.name = span.name;
-    this.attributes = { ...span.attributes };
+    // Not a spread: V8 would make new hidden classes for the keys added to each copy, which doubles the cost of a span.
+    this.attributes = Object.assign({}, span.attributes);
     this.status = span.status;
     this.events = span.events;
     this.links = span.links;
