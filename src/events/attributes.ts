@@ -34,6 +34,7 @@ export const Ledger = {
   costUsd: 'spanledger.cost_usd',
   priceTable: 'spanledger.price_table',
   duplicateOf: 'spanledger.duplicate_of',
+  enclosingSpanId: 'spanledger.enclosing_span_id',
   invalid: 'spanledger.invalid',
   framework: 'spanledger.framework',
   runStatus: 'spanledger.run_status',

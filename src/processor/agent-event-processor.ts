@@ -106,7 +106,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
       const kind = span.attributes[Ledger.kind] as Kind | undefined;
       const parent = trace.getSpan(parentContext);
       if (!bindingOf(span)) this.#bind(span, kind, bindingOf(parent));
-      if (kind === undefined) traceLineage(span, parent as Partial<OpenSpan> | undefined);
+      if (kind === undefined) traceLineage(span, parent);
       else if (kind === 'model') this.#calls.track(bindingOf(span)?.orgId, 1);
     });
   }

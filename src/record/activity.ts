@@ -117,6 +117,9 @@ export class Activity {
     this.set(GenAi.agentName, this.agentName);
     this.set(GenAi.conversationId, this.conversationId);
     this.set(Ledger.purpose, this.purpose);
+    // The application's own span may stand between the two, and may never be exported.
+    if (parent && !underActivity && trace.getSpan(placement.context) !== parent.span)
+      this.set(Ledger.enclosingSpanId, parent.span.spanContext().spanId);
     this.run.opened(this);
   }
 

@@ -41,6 +41,7 @@ export function adoptForeign(
     own,
     runStatus && { [Ledger.runStatus]: runStatus },
     lineage?.purpose && { [Ledger.purpose]: lineage.purpose },
+    lineage && lineage.spanId !== view.parentSpanId && { [Ledger.enclosingSpanId]: lineage.spanId },
   );
 }
 

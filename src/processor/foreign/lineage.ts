@@ -1,10 +1,12 @@
-import type { AttributeValue } from '@opentelemetry/api';
+import type { AttributeValue, Span } from '@opentelemetry/api';
 import { GenAi, Ledger } from '../../events/attributes.js';
 import { sideTable } from '../../events/short-lived.js';
 import { type OpenSpan, statedKind } from './recognise.js';
 
 /** What another library's span takes from the agent spans above it. It holds no span, so it keeps none alive. */
 export interface Lineage {
+  /** Of the nearest agent span above. */
+  readonly spanId: string;
   readonly inAgent: boolean;
   /** Whether the nearest agent span above is a model call, which may be this one as a higher layer sees it. */
   readonly inModel: boolean;
@@ -20,7 +22,7 @@ export function lineageOf(span: object): Lineage | undefined {
 }
 
 /** Called as a span starts. */
-export function traceLineage(span: object, parent: Partial<OpenSpan> | undefined): void {
+export function traceLineage(span: object, parent: (Span & Partial<OpenSpan>) | undefined): void {
   if (!parent?.attributes) return;
   const above = lineages.get(parent);
   const kind = statedKind(parent as OpenSpan);
@@ -30,6 +32,7 @@ export function traceLineage(span: object, parent: Partial<OpenSpan> | undefined
   }
   const attributes = parent.attributes as Record<string, AttributeValue | undefined>;
   lineages.set(span, {
+    spanId: parent.spanContext().spanId,
     inAgent:
       kind === 'run' || kind === 'agent' || attributes[Ledger.framework] !== undefined || above?.inAgent === true,
     inModel: kind === 'model',
