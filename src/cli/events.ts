@@ -1,4 +1,3 @@
-import { Ledger } from '../events/attributes.js';
 import { decodeSpan } from '../events/decode.js';
 import { isBuiltIn } from '../events/validate.js';
 import { SeenSpans } from '../inspector/files/seen.js';
@@ -7,14 +6,14 @@ import { printable, type Terminal } from './terminal.js';
 
 const INVALID = -1;
 
-export interface EventsOptions {
+interface EventsOptions {
   type?: string[];
   org?: string[];
 }
 
 /** Prints each event once, in the order of the input. */
 export async function events(paths: string[], { type, org }: EventsOptions, terminal: Terminal): Promise<number> {
-  const input = new Input(paths, terminal);
+  const input = new Input(paths, terminal, org);
   const seen = new SeenSpans();
   const options = { trustCustomEvents: true, wants: type && ((name: string) => type.includes(name)) };
   // An event id is a span and a type, so a number for each type makes the set one of event ids.
@@ -24,7 +23,6 @@ export async function events(paths: string[], { type, org }: EventsOptions, term
 
   await input.read(
     (span, where) => {
-      if (org && !org.includes(span.attributes[Ledger.orgId] as string)) return;
       const decoded = decodeSpan(span, options);
       if (decoded.invalid && seen.add(span, INVALID)) {
         invalid.count++;

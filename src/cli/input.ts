@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { Ledger } from '../events/attributes.js';
 import type { OtlpSpan } from '../events/otlp-json.js';
 import { findFiles } from '../inspector/files/find.js';
 import { type FileProblem, readRequests } from '../inspector/files/read.js';
@@ -12,14 +13,17 @@ const MAX_MESSAGES = 100;
 export class Input {
   readonly #paths: string[];
   readonly #terminal: Terminal;
+  readonly #orgs: ReadonlySet<unknown> | undefined;
   #errors = 0;
 
-  constructor(paths: string[], terminal: Terminal) {
+  /** With `orgs`, only those tenants' spans are read. */
+  constructor(paths: string[], terminal: Terminal, orgs?: string[]) {
     if (paths.length === 0 && terminal.streams.stdin.isTTY) {
       throw new Error('Name a file or folder, such as .spanledger, or pipe OTLP JSON Lines in');
     }
     this.#paths = paths.length > 0 ? paths : [STDIN];
     this.#terminal = terminal;
+    this.#orgs = orgs && new Set(orgs);
   }
 
   get status(): number {
@@ -39,10 +43,16 @@ export class Input {
     const { stdin: stream } = this.#terminal.streams;
     if (piped) sources.push({ name: '<stdin>', requests: readRequests('<stdin>', { ...options, stream }) });
     const empty = new Set(sources.map(({ name }) => name));
+    const unmatchedOrgs = new Set(this.#orgs);
     for (const { name, requests } of sources) {
       for await (const { spans, where } of requests) {
         empty.delete(name);
         for (const span of spans) {
+          if (this.#orgs) {
+            const org = span.attributes[Ledger.orgId];
+            if (!this.#orgs.has(org)) continue;
+            unmatchedOrgs.delete(org);
+          }
           try {
             onSpan(span, where);
           } catch (error) {
@@ -53,6 +63,7 @@ export class Input {
       }
     }
     this.#terminal.endProgress();
+    for (const org of unmatchedOrgs) this.#terminal.tell('warning', `--org ${JSON.stringify(org)} matched no span`);
     if (this.#errors === 0) {
       // An export that failed leaves an empty file, which must not pass for a quiet month.
       if (empty.size > 0) this.#terminal.tell('warning', `No spans in ${[...empty].slice(0, 10).join(', ')}`);

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import jsonc from 'jsonc-parser';
 import { GenAi } from '../events/attributes.js';
-import type { Reprice } from '../inspector/spend.js';
+import type { Reprice } from '../inspector/spend/charge.js';
 import { PriceBook, type Prices } from '../pricing/price-book.js';
 
-export interface PriceFile {
+interface PriceFile {
   /** Prices the models that the file names. Other calls keep the price that was recorded. */
   reprice: Reprice;
   /** The file's models that no call has had so far. */

@@ -1,6 +1,15 @@
 import { stringify } from 'csv-stringify/sync';
 import { UNAVAILABLE } from '../events/attributes.js';
-import { type Dimension, dollarsText, type Spend, type SpendLedger, type SpendRow } from '../inspector/spend.js';
+import type { SpendLedger } from '../inspector/spend/ledger.js';
+import {
+  type Dimension,
+  dollarsText,
+  knownPicodollars,
+  knownTokens,
+  type Spend,
+  type SpendRow,
+  type TokenField,
+} from '../inspector/spend/row.js';
 import { jsonText, printable, tableText } from './terminal.js';
 
 interface Column {
@@ -14,17 +23,14 @@ interface Column {
   rare?: boolean;
 }
 
-const tokens = (key: string, title: string, field: keyof Spend, rare?: boolean): Column => ({
+const tokens = (key: string, title: string, field: TokenField, rare?: boolean): Column => ({
   key,
   title,
-  value: (spend) => (spend.calls > 0 && spend.calls === spend.callsWithoutUsage ? UNAVAILABLE : spend[field]),
+  value: (spend) => knownTokens(spend, field) ?? UNAVAILABLE,
   rare,
 });
 
-function cost({ picodollars, calls, unpricedCalls, callsWithoutUsage }: Spend): bigint | typeof UNAVAILABLE {
-  const unknown = unpricedCalls + callsWithoutUsage;
-  return picodollars === 0n && unknown > 0 && unknown >= calls ? UNAVAILABLE : picodollars;
-}
+const cost = (spend: Spend): bigint | typeof UNAVAILABLE => knownPicodollars(spend) ?? UNAVAILABLE;
 
 const COLUMNS: Column[] = [
   { key: 'calls', title: 'Calls', value: (spend) => spend.calls },

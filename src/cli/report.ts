@@ -1,12 +1,12 @@
-import { Ledger } from '../events/attributes.js';
 import { SeenSpans } from '../inspector/files/seen.js';
-import { type Dimension, SpendLedger } from '../inspector/spend.js';
+import { SpendLedger } from '../inspector/spend/ledger.js';
+import type { Dimension } from '../inspector/spend/row.js';
 import { Input } from './input.js';
 import { readPrices } from './prices.js';
 import { REPORT_FORMATS } from './report-formats.js';
 import type { Terminal } from './terminal.js';
 
-export interface ReportOptions {
+interface ReportOptions {
   by: Dimension[];
   /** Unix milliseconds: `from` is included and `to` is not. */
   from?: number;
@@ -20,14 +20,13 @@ export async function report(paths: string[], options: ReportOptions, terminal: 
   const { by, from = -Infinity, to = Infinity, org, format } = options;
   if (from >= to) throw new Error('--from must be before --to');
   const prices = options.prices === undefined ? undefined : readPrices(options.prices);
-  const input = new Input(paths, terminal);
+  const input = new Input(paths, terminal, org);
   const ledger = new SpendLedger(prices?.reprice);
   const seen = new SeenSpans();
 
   await input.read((span) => {
     const millis = span.endTime[0] * 1000 + Math.floor(span.endTime[1] / 1e6);
     if (millis < from || millis >= to) return;
-    if (org && !org.includes(span.attributes[Ledger.orgId] as string)) return;
     if (seen.add(span)) ledger.add(span);
   });
 

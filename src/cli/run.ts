@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { DIMENSIONS, type Dimension } from '../inspector/spend.js';
+import { DIMENSIONS, type Dimension } from '../inspector/spend/row.js';
 import { events } from './events.js';
 import { parseFrom, parseTo } from './period.js';
 import { report } from './report.js';

@@ -5,7 +5,7 @@ import { printable, type Terminal } from './terminal.js';
 
 const MAX_WARNINGS_A_MINUTE = 20;
 
-export interface ServeOptions {
+interface ServeOptions {
   port: number;
   host: string;
   dataDir: string;

@@ -14,7 +14,7 @@ import { Refusal } from './receiver/refusal.js';
 
 const REQUEST_TIMEOUT_MILLIS = 60_000;
 
-export interface InspectorOptions {
+interface InspectorOptions {
   /** 0 takes a free port. */
   port: number;
   /** Default: 127.0.0.1. */
@@ -31,7 +31,7 @@ export interface InspectorOptions {
   onBytes?: (count: number) => void;
 }
 
-export interface RunningInspector {
+interface RunningInspector {
   /** The page, without a final slash. Traces go to `${url}/v1/traces`. */
   url: string;
   close(): Promise<void>;

@@ -60,13 +60,22 @@ test('a last line torn anywhere is only a warning', async () => {
   }
 });
 
-test('a line torn in the middle of a file costs only itself, also with the next request glued on', async () => {
-  for (let length = 1; length < lines[0].length - 2; length += 7) {
-    for (const glue of ['\n', '']) {
-      const { totals, status, err } = await cliJson(['report'], [lines[0].slice(0, length), glue, lines[1], lines[2]]);
-      expect([totals[0].calls, status]).toEqual([2, 2]);
-      expect(err).toMatch(/^error: <stdin>:1: not valid JSON/);
-    }
+test('a piece that a killed writer left, with its next request glued on, is only a warning', async () => {
+  const first = Buffer.from(lines[0]);
+  for (let length = 1; length < first.length - 1; length += 3) {
+    const { totals, status, err } = await cliJson(['report'], [first.subarray(0, length), lines[1], lines[2]]);
+    expect([totals[0].calls, status]).toEqual([2, 0]);
+    expect(err).toBe('warning: <stdin>:1: a request was cut off by the next one, and was skipped\n');
+  }
+});
+
+test('a line that is cut short, or has other text before a request, is an error that costs only itself', async () => {
+  const starts = ['oops ', '{"resourceSpans":[}}'];
+  for (let length = 1; length < lines[0].length - 2; length += 7) starts.push(`${lines[0].slice(0, length)}\n`);
+  for (const start of starts) {
+    const { totals, status, err } = await cliJson(['report'], [start, lines[1], lines[2]]);
+    expect([totals[0].calls, status]).toEqual([2, 2]);
+    expect(err).toMatch(/^error: <stdin>:1: not valid JSON/);
   }
 });
 

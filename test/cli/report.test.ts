@@ -189,3 +189,17 @@ test('names stay text in the table, CSV and JSON', async () => {
   expect(csv).toContain('\n"a,""b""\\u000ac",');
   expect(JSON.parse(json).rows.map((row) => row.org)).toEqual(names.toSorted());
 });
+
+test('a tenant that matches no span gets a warning, so that a typo is no empty bill', async () => {
+  for (const command of ['report', 'events']) {
+    const { status, err } = await cli([command, '--org', 'acme', '--org', 'Acme'], line(call()));
+    expect([status, err]).toEqual([0, 'warning: --org "Acme" matched no span\n']);
+  }
+});
+
+test('a total of tokens without its parts leaves input and output unavailable', async () => {
+  const { totals } = await reportOf({}, (recorder) =>
+    recorder.emit('cost.record', { cost: { tokens: 500, api_cost_usd: 1 } }),
+  );
+  expect(totals).toMatchObject([{ input_tokens: 'unavailable', output_tokens: 'unavailable', total_tokens: 500 }]);
+});

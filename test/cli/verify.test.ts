@@ -152,3 +152,40 @@ test('a LangGraph run with parallel nodes chains, and breaks when a step is remo
   const gapped = spans.filter(({ name }) => !/left|right/.test(name));
   expect((await cliJson(['verify'], lineOf(gapped))).checks.state_links).toMatchObject(counts(0, 2, 2));
 });
+
+test('a changed commit fails even behind an unchanged copy', async () => {
+  const input = lineOf(await commits({ captureContent: true }, commitAll([{ payee: 'alice' }])));
+  const edits = [
+    ['state_patches', input.replace('alice', 'mallory')],
+    ['state_links', input.replace(sha256('{"payee":"alice"}'), sha256('other'))],
+  ];
+  for (const [check, edited] of edits) {
+    expect(await cliJson(['verify'], input + edited + edited)).toMatchObject({
+      status: 1,
+      mismatches: [{ check, where: '<stdin>:2' }],
+    });
+  }
+});
+
+test('copies of a commit with and without its patch verify alike in either order', async () => {
+  const whole = lineOf(await commits({ captureContent: true }, commitAll([{ n: 1 }])));
+  const bare = whole.replace('spanledger.state.patch', 'removed');
+  for (const input of [whole + bare, bare + whole]) {
+    expect(await cliJson(['verify'], input)).toMatchObject({ status: 0, checks: { state_patches: counts(1, 0, 0) } });
+  }
+});
+
+test("an agent's internal and ephemeral states chain apart", async () => {
+  const tracing = startTracing();
+  const recorder = createRecorder({ framework: 'test' });
+  await recorder.agent({ name: 'clerk' }, () => {
+    for (const step of [1, 2]) {
+      for (const type of ['internal', 'ephemeral']) {
+        const state = { type, before_hash: sha256(type + step), after_hash: sha256(type + (step + 1)) };
+        recorder.emit('agent.state.change', { state });
+      }
+    }
+  });
+  const result = await cliJson(['verify'], lineOf(await tracing.exported()));
+  expect(result).toMatchObject({ status: 0, checks: { state_links: counts(2, 0, 2) } });
+});

@@ -45,13 +45,13 @@ test('what a killed process finished, at any depth, is one incomplete run', () =
   expect(runsOf(spans)).toEqual(['incomplete 2,3,5']);
 });
 
-test('a run killed after another finished in the same trace is not folded into it', () => {
-  const spans = [runSpan({ id: 2, parent: 1 }), modelSpan({ id: 4, parent: 3, start: 50 })];
+test.each([5, 50])('a run killed beside one that finished is not folded into it (work at %i ms)', (start) => {
+  const spans = [runSpan({ id: 2, parent: 1 }), modelSpan({ id: 4, parent: 3, start })];
   expect(runsOf(spans)).toEqual(['incomplete 4', 'succeeded 2']);
 });
 
-test.each([undefined, 9])('work under a span that was not exported stays in its run (run parent %s)', (parent) => {
-  expect(runsOf([runSpan({ id: 1, parent }), modelSpan({ id: 3, parent: 2, start: 5 })])).toEqual(['succeeded 1,3']);
+test('in a trace that a run began, work under a missing span is in that run', () => {
+  expect(runsOf([runSpan({ id: 1 }), modelSpan({ id: 3, parent: 2, start: 5 })])).toEqual(['succeeded 1,3']);
 });
 
 test("another library's outermost agent is a run, even under a caller that is not here", () => {

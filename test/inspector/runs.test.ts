@@ -181,3 +181,45 @@ test('a run whose file was removed says so', async () => {
   const response = await request('/api/run/events', { traceId: hex(1, 32) });
   expect([response.status, (await response.json()).message]).toEqual([410, expect.stringContaining('cannot be read')]);
 });
+
+test('work under spans that are not exported stays in its own run, whoever recorded it', async () => {
+  const { recorder, tracer, flush, get } = await serve({ exportSpans: 'agent' });
+  const within = (name, work) =>
+    tracer.startActiveSpan(name, (own) => Promise.resolve(work()).finally(() => own.end()));
+  const attributes = { 'gen_ai.operation.name': 'chat', 'gen_ai.request.model': 'other' };
+  const work = () => {
+    recorder.modelCall({ model: 'small', usage });
+    tracer.startSpan('chat other', { attributes }).end();
+  };
+  const agent = (name) => recorder.agent({ name }, () => within('retry', () => within('attempt', work)));
+  await within('GET /', () => Promise.all([agent('Left'), agent('Right')]));
+  await flush();
+
+  const { items } = await get('runs');
+  const summaries = items.map(({ name, status, spend }) => `${name} ${status} ${spend.calls}`);
+  expect(summaries.sort()).toEqual(['Left succeeded 2', 'Right succeeded 2']);
+  const { spans } = await get('run', idsOf(items[0]));
+  expect(spans.filter(({ kind }) => kind === 'model').map(({ depth }) => depth)).toEqual([1, 1]);
+});
+
+test.each([1, -1])('a call whose usage came on a second span is one call with a price (order %i)', async (order) => {
+  const { post, get } = await serve();
+  const noUsage = { 'gen_ai.usage.input_tokens': undefined, 'gen_ai.usage.output_tokens': undefined };
+  const second = { 'spanledger.duplicate_of': hex(2), 'spanledger.event_types': 'cost.record' };
+  const calls = [modelSpan({ id: 2, parent: 1, ...noUsage }), modelSpan({ id: 3, parent: 1, usd: 0.5, ...second })];
+  await post(runSpan({ id: 1 }), ...(order > 0 ? calls : calls.toReversed()));
+
+  const { run, graph, spans } = await get('run', { traceId: hex(1, 32) });
+  expect(run.spend).toMatchObject({ calls: 1, usd: 0.5, callsWithoutUsage: 0 });
+  expect(graph.agents).toEqual([{ name: 'Planner', modelCalls: 1, toolCalls: 0 }]);
+  expect(spans.find(({ spanId }) => spanId === hex(3)).spend).toMatchObject({ usd: 0.5, tokens: 110 });
+});
+
+test("the graph counts emitted model calls, as the run's total does", async () => {
+  const { recorder, flush, get } = await serve();
+  const model = { provider: 'p', name: 'own', version: '1', parameters: {} };
+  await recorder.agent({ name: 'Clerk' }, () => recorder.emit('model.invoke', { model }));
+  await flush();
+  const { graph } = await get('run', idsOf((await get('runs')).items[0]));
+  expect(graph.agents).toEqual([{ name: 'Clerk', modelCalls: 1, toolCalls: 0 }]);
+});

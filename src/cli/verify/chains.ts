@@ -1,12 +1,13 @@
 import { Ledger } from '../../events/attributes.js';
 import type { AgentEvent } from '../../events/event.js';
-import { hashContext } from '../../events/hash.js';
 import type { SpanRecord } from '../../events/span-record.js';
+import { EMPTY_STATE } from '../../inspector/api/replay.js';
 import { type Findings, mismatched, type Place, unverifiable, VERIFIED, type Verdict } from './findings.js';
 import { rebuild, type State } from './patch.js';
 
-const EMPTY_STATE = hashContext({});
 const FIRST = unverifiable('the change is the first of its chain in the input');
+const NO_PATCH = unverifiable('no patch is recorded');
+const ALTERED_PATCH = unverifiable('the patch was redacted or shortened');
 
 interface Change extends Place {
   endNanos: bigint;
@@ -14,19 +15,28 @@ interface Change extends Place {
   after: string;
   /** JSON text, or why it cannot be used. */
   patch: string | Verdict;
+  /** A copy of the span has contradicted it. */
+  disputed?: boolean;
 }
 
 /** Gathers state changes, which may come in any order, and checks them when all are in. */
 export class Chains {
   readonly #threads = new Map<string, Change[]>();
   readonly #siblings = new Map<string, Change[]>();
+  readonly #bySpan = new Map<string, Change>();
+  readonly #findings: Findings;
 
+  constructor(findings: Findings) {
+    this.#findings = findings;
+  }
+
+  /** Takes repeats too. */
   add(span: SpanRecord, event: AgentEvent<'agent.state.change'>, where: string): void {
     const { attributes, traceId, spanId } = span;
     const inThread = attributes[Ledger.framework] === 'ag_ui' && event.conversation_id !== undefined;
     const [chains, key] = inThread
       ? [this.#threads, JSON.stringify([event.org_id, attributes[Ledger.stateScope], event.conversation_id])]
-      : [this.#siblings, `${traceId}${span.parentSpanId ?? spanId}`];
+      : [this.#siblings, `${traceId}${span.parentSpanId ?? spanId}${event.payload.state.type}`];
     const change = {
       where,
       traceId,
@@ -36,12 +46,28 @@ export class Chains {
       after: event.payload.state.after_hash,
       patch: inThread ? patchOf(span, event) : '',
     };
+    const first = this.#bySpan.get(traceId + spanId);
+    if (first) {
+      this.#compare(first, change);
+      return;
+    }
+    this.#bySpan.set(traceId + spanId, change);
     if (!chains.get(key)?.push(change)) chains.set(key, [change]);
   }
 
-  check(findings: Findings): void {
-    for (const changes of this.#threads.values()) checkThread(inOrder(changes), findings);
-    for (const changes of this.#siblings.values()) checkSiblings(inOrder(changes), findings);
+  check(): void {
+    for (const changes of this.#threads.values()) checkThread(inOrder(changes), this.#findings);
+    for (const changes of this.#siblings.values()) checkSiblings(inOrder(changes), this.#findings);
+  }
+
+  /** Two processors may export one span under different content policies, so a copy may lack the patch. */
+  #compare(first: Change, copy: Change): void {
+    const sameHashes = first.before === copy.before && first.after === copy.after;
+    if (sameHashes && typeof first.patch !== 'string') first.patch = copy.patch;
+    if (first.disputed || (sameHashes && (typeof copy.patch !== 'string' || copy.patch === first.patch))) return;
+    first.disputed = true;
+    const [check, part] = sameHashes ? (['state_patches', 'patch'] as const) : (['state_links', 'hash'] as const);
+    this.#findings.add(check, mismatched(`the copy of this span at ${first.where} has another ${part}`), copy);
   }
 }
 
@@ -49,8 +75,6 @@ function patchOf({ attributes }: SpanRecord, { metadata }: AgentEvent): string |
   if (metadata?.patch === undefined) return NO_PATCH;
   return attributes[Ledger.statePatchAltered] ? ALTERED_PATCH : JSON.stringify(metadata.patch);
 }
-const NO_PATCH = unverifiable('no patch is recorded');
-const ALTERED_PATCH = unverifiable('the patch was redacted or shortened');
 
 /** By time; changes made at the same instant go in the order in which they link up, if there is one. */
 function inOrder(changes: Change[]): Change[] {

@@ -19,7 +19,7 @@ const TITLES: Record<Check, string> = {
   state_patches: 'State patches',
 };
 
-export interface VerifyOptions {
+interface VerifyOptions {
   format: 'table' | 'json';
 }
 
@@ -27,7 +27,7 @@ export async function verify(paths: string[], { format }: VerifyOptions, termina
   const input = new Input(paths, terminal);
   const seen = new SeenSpans();
   const findings = new Findings();
-  const chains = new Chains();
+  const chains = new Chains(findings);
   const options = {
     trustCustomEvents: true,
     wants: (type: string) => type === 'agent.handoff' || type === 'agent.state.change',
@@ -48,10 +48,10 @@ export async function verify(paths: string[], { format }: VerifyOptions, termina
         const verdict = checkHandoff(event);
         const counts = verdict.outcome === 'mismatched' ? seen.add(span, WRONG_HANDOFF) : isNew;
         if (counts) findings.add('handoffs', verdict, place);
-      } else if (event.event_type === 'agent.state.change' && isNew) chains.add(span, event, where);
+      } else if (event.event_type === 'agent.state.change') chains.add(span, event, where);
     }
   });
-  chains.check(findings);
+  chains.check();
 
   await terminal.write(format === 'json' ? asJson(findings) : asTable(findings));
   return findings.total('mismatched') > 0 ? Status.failed : input.status;

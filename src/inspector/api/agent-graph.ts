@@ -1,5 +1,6 @@
 import type { OtlpSpan } from '../../events/otlp-json.js';
-import { eventsOf, textOf } from '../index/outline.js';
+import { eventsOf } from '../index/outline.js';
+import { textOf } from '../text-of.js';
 import type { Branch } from './run-detail.js';
 import type { AgentGraph, Handoff } from './shapes.js';
 
@@ -25,7 +26,8 @@ export function agentGraph(tree: Branch[], spans: OtlpSpan[]): AgentGraph {
     callers[depth] = judging ? null : (name ?? caller);
     if (judging || name === undefined) continue;
     const agent = agentNamed(name);
-    if (kind === 'model') agent.modelCalls++;
+    // Not every model span is a call of its own, and an emitted call is no model span.
+    agent.modelCalls += outline.spend?.calls ?? 0;
     if (kind === 'tool') agent.toolCalls++;
     if (caller && caller !== name) nested.set(JSON.stringify([caller, name]), { from: caller, to: name });
   }

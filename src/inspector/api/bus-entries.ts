@@ -2,7 +2,8 @@ import { Ledger } from '../../events/attributes.js';
 import { isObject, type Json } from '../../events/json.js';
 import type { OtlpSpan } from '../../events/otlp-json.js';
 import { contentOf } from '../../events/readers.js';
-import { durationOf, eventsOf, startOf, textOf, timeOf } from '../index/outline.js';
+import { durationOf, eventsOf, startOf, timeOf } from '../index/outline.js';
+import { textOf } from '../text-of.js';
 import { changesOf } from './replay.js';
 import type { BusEntry, Commit, RawEvent } from './shapes.js';
 

@@ -2,7 +2,8 @@ import type { AgentEvent } from '../../events/event.js';
 import { isObject, type Json } from '../../events/json.js';
 import { messageText } from '../../events/message-text.js';
 import type { OtlpSpan } from '../../events/otlp-json.js';
-import { textOf, timeOf } from '../index/outline.js';
+import { timeOf } from '../index/outline.js';
+import { textOf } from '../text-of.js';
 import { eventsInOrder } from './run-detail.js';
 import type { Turn } from './shapes.js';
 

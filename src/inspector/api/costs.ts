@@ -3,7 +3,7 @@ import { scoresOf } from '../index/scores.js';
 import type { SpanIndex } from '../index/span-index.js';
 import { sumOf, totalsOf } from '../index/totals.js';
 import { Refusal } from '../receiver/refusal.js';
-import type { Dimension, SpendRow } from '../spend.js';
+import type { Dimension, SpendRow } from '../spend/row.js';
 import type { Query } from './query.js';
 import { choicesOf } from './run-list.js';
 import type { Costs } from './shapes.js';

@@ -3,7 +3,8 @@ import { hashContext } from '../../events/hash.js';
 import { isObject, type Json } from '../../events/json.js';
 import type { Change, Commit } from './shapes.js';
 
-const EMPTY_STATE = hashContext({});
+/** The hash from which a thread starts. */
+export const EMPTY_STATE = hashContext({});
 // The bus writes no others, and a few `copy` operations could double a state again and again.
 const OPERATIONS = new Set<unknown>(['add', 'replace', 'remove']);
 

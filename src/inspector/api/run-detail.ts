@@ -2,13 +2,15 @@ import { ERROR_TYPE } from '../../events/attributes.js';
 import { decodeSpan } from '../../events/decode.js';
 import type { OtlpSpan } from '../../events/otlp-json.js';
 import type { Outline } from '../index/outline.js';
-import { eventsOf, textOf, timeOf } from '../index/outline.js';
+import { eventsOf, timeOf } from '../index/outline.js';
 import type { Run } from '../index/run.js';
 import { threadKeyOf } from '../index/threads.js';
 import { totalsOf } from '../index/totals.js';
+import type { Spend } from '../spend/row.js';
+import { textOf } from '../text-of.js';
 import { agentGraph } from './agent-graph.js';
 import { pageOf, type Query } from './query.js';
-import type { EventList, RunDetail, SpanDetail, SpanRow } from './shapes.js';
+import type { EventList, RunDetail, SpanDetail, SpanRow, Totals } from './shapes.js';
 
 const EVENTS_A_PAGE = 200;
 
@@ -27,13 +29,29 @@ export async function runDetail(run: Run): Promise<RunDetail> {
     run: run.summary(),
     spans: tree.map(({ outline: { id, labels, kind, start, duration, spend }, depth }): SpanRow => {
       const { name, status } = labels;
-      const totals = spend && spend.calls > 0 ? totalsOf(spend) : undefined;
-      return { spanId: id, name, kind, depth, start, duration, status, spend: totals, invalid: reasons.get(id) };
+      return {
+        spanId: id,
+        name,
+        kind,
+        depth,
+        start,
+        duration,
+        status,
+        spend: spend && shareOf(spend),
+        invalid: reasons.get(id),
+      };
     }),
     graph: agentGraph(tree, spans),
     hasContent: run.preview !== undefined || members.some(({ labels }) => labels.hasContent),
     thread: spans.map(threadKeyOf).find(Boolean),
   };
+}
+
+/** A span that completes another's call takes that call off the counts of unknowns, which its own row need not show. */
+function shareOf(spend: Spend): Totals | undefined {
+  if (!(spend.calls || spend.totalTokens || spend.picodollars)) return undefined;
+  const unpricedCalls = Math.max(0, spend.unpricedCalls);
+  return totalsOf({ ...spend, unpricedCalls, callsWithoutUsage: Math.max(0, spend.callsWithoutUsage) });
 }
 
 export interface Branch {
@@ -44,12 +62,13 @@ export interface Branch {
 /** Members come with their parents first and their siblings by start time. A span without its parent is at the top. */
 function depthFirst({ members, head }: Run): Branch[] {
   const ids = new Set(members.map(({ id }) => id));
+  const above = ({ parentId, enclosingId }: Outline) => (ids.has(parentId as string) ? parentId : enclosingId);
   const children = new Map<string | undefined, Outline[]>();
   for (const member of members.toReversed()) {
-    if (!children.get(member.parentId)?.push(member)) children.set(member.parentId, [member]);
+    if (!children.get(above(member))?.push(member)) children.set(above(member), [member]);
   }
   const tree = new Map<Outline, Branch>();
-  const tops = members.filter(({ parentId }) => !ids.has(parentId as string));
+  const tops = members.filter((member) => !ids.has(above(member) as string));
   // The members come last for the sake of parent links that form a ring.
   for (const top of [...tops.filter((each) => each === head), ...tops, ...members]) {
     const stack = [{ outline: top, depth: 0 }];

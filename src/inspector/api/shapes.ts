@@ -1,7 +1,7 @@
 // What the JSON API answers with. The page shares these types; times are Unix milliseconds.
 import type { AnyEvent } from '../../events/decode.js';
 import type { Json } from '../../events/json.js';
-import type { Dimension } from '../spend.js';
+import type { Dimension } from '../spend/row.js';
 
 export type { AnyEvent, Dimension, Json };
 

@@ -6,7 +6,7 @@ const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const COMMA = 0x2c;
 
-export interface Brackets {
+interface Brackets {
   /** Opened less closed. */
   open: number;
   deepest: number;

@@ -48,8 +48,12 @@ export class DocumentFinder {
     if (whole.fault === undefined) return yield whole;
     const pieces = splitRequests(line);
     const last = pieces.pop() as Line;
-    yield* pieces.map(parsed);
-    const depth = startsValue(last.bytes) ? countBrackets(last.bytes).open : 0;
+    for (const piece of pieces) {
+      yield openDepth(piece) > 0
+        ? { ...piece, fault: 'a request was cut off by the next one', torn: true }
+        : parsed(piece);
+    }
+    const depth = openDepth(last);
     if (depth > 0 && !isEnded(last)) yield { ...last, fault: 'the last line is incomplete', torn: true };
     else if (depth > 0 && /[[{,:]$/.test(last.bytes.subarray(-80).toString().trimEnd())) {
       this.#unclosed = { first: last, store: last.bytes, length: last.bytes.length, depth };
@@ -83,7 +87,10 @@ function parsed(line: Line): Document {
 }
 
 const isBlank = (bytes: Buffer): boolean => bytes[0] !== OPEN_OBJECT && bytes.toString().trim() === '';
-const startsValue = (bytes: Buffer): boolean => /^\s*[[{]/.test(bytes.toString('utf8', 0, 80));
+
+/** How many brackets a JSON value leaves open; 0 for other text. */
+const openDepth = ({ bytes }: Line): number =>
+  /^\s*[[{]/.test(bytes.toString('utf8', 0, 80)) ? countBrackets(bytes).open : 0;
 
 /** A collector that restarts after a crash appends to its torn line; `cat` joins files in the same way. */
 function splitRequests(line: Line): Line[] {

@@ -15,20 +15,20 @@ const OTHER_SIGNALS = ['resourceMetrics', 'resourceLogs', 'resourceProfiles'];
 export interface FileProblem {
   /** Starts with the file and the line. */
   message: string;
-  /** A torn last line is only a warning: its writer never acknowledged it, or is still at work. */
+  /** A torn request is only a warning: its writer never acknowledged it, or is still at work. */
   torn?: boolean;
   /** The rest of the file was not read. */
   fatal?: boolean;
 }
 
-export interface FileRequest {
+interface FileRequest {
   spans: OtlpSpan[];
   /** The file and the line. */
   where: string;
   stored(): StoredLine;
 }
 
-export interface ReadOptions {
+interface ReadOptions {
   onProblem(problem: FileProblem): void;
   /** Told the size of each chunk that is read, before decompression. */
   onBytes?(count: number): void;

@@ -19,10 +19,16 @@ const CUT_OFF: Position = { cutOff: true };
 
 /** Divides a trace's spans into runs, whatever order they came in. Ordinary spans outside every run are in none. */
 export function groupIntoRuns(outlines: readonly Outline[]): Group[] {
-  const byId = new Map(outlines.map((outline) => [outline.id, outline]));
+  const byId = new Map<string | undefined, Outline>(outlines.map((outline) => [outline.id, outline]));
   const positions = new Map<Outline, Position>();
   const rooted: Group[] = [];
   const rootless = new Map<string, Group>();
+
+  /** The application's own spans between a run and its work may never be exported. */
+  function nextAbove({ parentId, enclosingId }: Outline): Outline | undefined {
+    const parent = byId.get(parentId);
+    return parent?.kind ? parent : (byId.get(enclosingId) ?? parent);
+  }
 
   function groupFor(outline: Outline, above: Position): Group | undefined {
     const { kind, labels, conversation } = outline;
@@ -42,7 +48,7 @@ export function groupIntoRuns(outlines: readonly Outline[]): Group[] {
   for (const outline of outlines) {
     const path: Outline[] = [];
     let above = AT_TOP;
-    for (let at: Outline | undefined = outline; at; at = at.parentId ? byId.get(at.parentId) : undefined) {
+    for (let at: Outline | undefined = outline; at; at = nextAbove(at)) {
       const known = positions.get(at);
       above = known ?? (at.parentId ? CUT_OFF : AT_TOP);
       if (known) break;
@@ -65,14 +71,11 @@ function belongsToAgent({ kind, labels }: Outline): boolean {
   return kind === 'agent' ? labels.recorded : kind === 'evaluation' || labels.agent !== undefined;
 }
 
-/** A span between a run and its work may never be exported. The work still belongs to the trace's only run. */
+/** All of a trace is below the run that began it. A run with a parent may have a sibling whose root never came. */
 function adopt({ members }: Group, rooted: Group[]): boolean {
   const [only, another] = rooted;
-  if (!only?.root || another) return false;
-  const { parentId, start, duration, labels, conversation } = only.root;
-  const first = members[0] as Outline;
-  const during = first.conversation === conversation && first.start >= start && first.start <= start + duration;
-  if (first.labels.org !== labels.org || (parentId !== undefined && !during)) return false;
+  if (!only?.root || another || only.root.parentId !== undefined) return false;
+  if (members[0]?.labels.org !== only.root.labels.org) return false;
   only.members = only.members.concat(members);
   return true;
 }

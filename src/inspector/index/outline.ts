@@ -6,7 +6,8 @@ import { runStatusOf } from '../../events/readers.js';
 import type { Payload } from '../../events/schemas.js';
 import { durationNanos, kindOf, type SpanRecord } from '../../events/span-record.js';
 import type { StoredLine } from '../files/stored-line.js';
-import type { Spend, SpendRow } from '../spend.js';
+import type { Spend, SpendRow } from '../spend/row.js';
+import { textOf } from '../text-of.js';
 
 const PREVIEW_LENGTH = 200;
 const MAX_SHARED = 10_000;
@@ -18,6 +19,8 @@ const PLAIN_KINDS = new Set([undefined, 'model', 'tool', 'step', 'state', 'hando
 export interface Outline {
   readonly id: string;
   readonly parentId: string | undefined;
+  /** The nearest agent span above, if that is not the parent. */
+  readonly enclosingId: string | undefined;
   readonly line: StoredLine;
   readonly kind: string | undefined;
   readonly start: number;
@@ -47,7 +50,6 @@ interface Findings {
   evaluation?: Pick<Payload<'evaluation.result'>['evaluation'], 'name' | 'node_key' | 'score'>;
 }
 
-export const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined);
 export const startOf = ({ startTime }: SpanRecord): number => startTime[0] * 1e3 + startTime[1] / 1e6;
 export const durationOf = (span: SpanRecord): number => Math.max(0, durationNanos(span) / 1e6);
 export const timeOf = (event: EventOf<string, unknown>): number => Number(event.timestamp_ns) / 1e6;
@@ -66,6 +68,7 @@ export class Outliner {
     return {
       id: span.spanId,
       parentId: this.#shared(span.parentSpanId),
+      enclosingId: this.#shared(textOf(span.attributes[Ledger.enclosingSpanId])),
       line,
       kind,
       start: startOf(span),

@@ -1,7 +1,7 @@
 import type { OtlpSpan } from '../../events/otlp-json.js';
 import { SeenSpans } from '../files/seen.js';
 import type { StoredLine } from '../files/stored-line.js';
-import { SpendLedger } from '../spend.js';
+import { SpendLedger } from '../spend/ledger.js';
 import { groupIntoRuns } from './grouping.js';
 import { type Outline, Outliner } from './outline.js';
 import { Run } from './run.js';

@@ -1,7 +1,8 @@
 import { GenAi, Ledger } from '../../events/attributes.js';
 import { kindOf, type SpanRecord } from '../../events/span-record.js';
 import type { ThreadKey, ThreadSummary } from '../api/shapes.js';
-import { type Outline, textOf } from './outline.js';
+import { textOf } from '../text-of.js';
+import type { Outline } from './outline.js';
 import type { Place } from './read-back.js';
 
 export interface Thread {

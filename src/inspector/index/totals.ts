@@ -1,5 +1,5 @@
 import type { Totals } from '../api/shapes.js';
-import { addSpend, dollarsText, noSpend, type Spend } from '../spend.js';
+import { addSpend, dollarsText, knownPicodollars, knownTokens, noSpend, type Spend } from '../spend/row.js';
 
 export function sumOf(parts: Iterable<Spend>): Spend {
   const sum = noSpend();
@@ -9,13 +9,13 @@ export function sumOf(parts: Iterable<Spend>): Spend {
 
 /** Spend as JSON, in which a figure that is wholly unknown is absent. */
 export function totalsOf(spend: Spend): Totals {
-  const { calls, picodollars, unpricedCalls, callsWithoutUsage, inputTokens, outputTokens } = spend;
-  const unknown = unpricedCalls + callsWithoutUsage;
+  const { calls, unpricedCalls, callsWithoutUsage, inputTokens, outputTokens } = spend;
+  const picodollars = knownPicodollars(spend);
   return {
     calls,
-    usd: picodollars === 0n && unknown > 0 && unknown >= calls ? undefined : Number(dollarsText(picodollars)),
+    usd: picodollars === undefined ? undefined : Number(dollarsText(picodollars)),
     infraUsd: Number(dollarsText(spend.infraPicodollars)),
-    tokens: calls > 0 && calls === callsWithoutUsage ? undefined : spend.totalTokens,
+    tokens: knownTokens(spend, 'totalTokens'),
     inputTokens,
     outputTokens,
     unpricedCalls,

@@ -4,7 +4,7 @@ import { gunzip } from 'node:zlib';
 import { MIB } from '../files/request.js';
 import { Refusal } from './refusal.js';
 
-export const MAX_BODY_BYTES = 16 * MIB;
+const MAX_BODY_BYTES = 16 * MIB;
 const MAX_HELD_BYTES = 8 * MAX_BODY_BYTES;
 
 const tooLarge = (when = ''): Refusal =>

@@ -1,9 +1,10 @@
-import { GenAi, Ledger } from '../events/attributes.js';
-import { type AnyEvent, decodeSpan, MISSING_TENANT } from '../events/decode.js';
-import type { AgentEvent } from '../events/event.js';
-import { modelNameOf } from '../events/readers.js';
-import { kindOf, type SpanRecord } from '../events/span-record.js';
-import { noSpend, type Spend, type SpendRow } from './spend-row.js';
+import { GenAi, Ledger } from '../../events/attributes.js';
+import { type AnyEvent, decodeSpan, MISSING_TENANT } from '../../events/decode.js';
+import type { AgentEvent } from '../../events/event.js';
+import { modelNameOf } from '../../events/readers.js';
+import { kindOf, type SpanRecord } from '../../events/span-record.js';
+import { textOf } from '../text-of.js';
+import { noSpend, type Spend, type SpendRow } from './row.js';
 
 /** Dollars for a model span in place of its recorded price, or undefined to keep that. */
 export type Reprice = (span: SpanRecord) => number | undefined;
@@ -14,14 +15,6 @@ export interface Charge {
   /** Set for an event that was emitted whole, and may describe the same call as another. */
   half?: 'invoke' | 'cost';
   repriced?: boolean;
-}
-
-export function joinHalves(a: Charge, b: Charge): SpendRow {
-  const [invoke, cost] = a.half === 'invoke' ? [a, b] : [b, a];
-  const { picodollars, unpricedCalls } = invoke.repriced ? invoke.row : cost.row;
-  const { inputTokens, outputTokens } = cost.row.inputTokens + cost.row.outputTokens > 0 ? cost.row : invoke.row;
-  const { infraPicodollars } = cost.row;
-  return { ...invoke.row, inputTokens, outputTokens, picodollars, unpricedCalls, infraPicodollars };
 }
 
 const wantsCost = (type: string): boolean => type === 'cost.record';
@@ -126,8 +119,6 @@ function withTenant(span: SpanRecord): SpanRecord {
     attributes[Ledger.invalid] = attributes[Ledger.eventTypes] = undefined;
   return { ...span, attributes };
 }
-
-const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined);
 
 const isOfType =
   <Type extends 'cost.record' | 'model.invoke'>(type: Type) =>

@@ -1,16 +1,13 @@
-import { Ledger } from '../events/attributes.js';
-import type { SpanRecord } from '../events/span-record.js';
-import { type Charge, chargeOf, joinHalves, type Reprice } from './charge.js';
-import { addSpend, DIMENSIONS, type Dimension, noSpend, type Spend, type SpendRow } from './spend-row.js';
-
-export type { Reprice } from './charge.js';
-export { addSpend, DIMENSIONS, type Dimension, dollarsText, noSpend, type Spend, type SpendRow } from './spend-row.js';
+import { Ledger } from '../../events/attributes.js';
+import type { SpanRecord } from '../../events/span-record.js';
+import { chargeOf, type Reprice } from './charge.js';
+import { Halves, joinHalves } from './halves.js';
+import { addSpend, DIMENSIONS, type Dimension, noSpend, type Spend, type SpendRow } from './row.js';
 
 /** The one place that totals spend. Give it each span once. */
 export class SpendLedger {
   readonly #rows = new Map<string, SpendRow>();
-  /** Emitted halves of calls, waiting for their other half. */
-  readonly #halves = new Map<string, Charge[]>();
+  readonly #halves = new Halves();
   /** By span id: the row of each call without usage, or null where the usage came first, on a second span. */
   readonly #withoutUsage = new Map<unknown, SpendRow | null>();
   readonly #reprice: Reprice | undefined;
@@ -26,7 +23,7 @@ export class SpendLedger {
     if (charge.row.callsWithoutUsage > 0) return this.#addWithoutUsage(span, charge.row);
     const completes = span.attributes[Ledger.duplicateOf];
     if (completes !== undefined && charge.row.calls > 0) return this.#addLateUsage(completes, charge.row);
-    const earlier = charge.half && this.#otherHalf(span, charge);
+    const earlier = charge.half && this.#halves.pair(span, charge);
     const row = earlier ? joinHalves(earlier, charge) : charge.row;
     addTo(this.#rows, row, DIMENSIONS);
     if (!earlier) return row;
@@ -58,17 +55,6 @@ export class SpendLedger {
     const counted = { ...noSpend(), calls: 1, callsWithoutUsage: 1 };
     if (first) for (const total of [first, row]) addSpend(total, counted, -1);
     return row;
-  }
-
-  /** A `model.invoke` and a `cost.record` emitted under one parent with the same token count are one call. */
-  #otherHalf(span: SpanRecord, charge: Charge): Charge | undefined {
-    const key = JSON.stringify([charge.row.org, span.parentSpanId, charge.row.totalTokens]);
-    const waiting = this.#halves.get(key) ?? [];
-    const other = waiting[0] && waiting[0].half !== charge.half ? waiting.pop() : undefined;
-    if (!other) waiting.push(charge);
-    if (waiting.length > 0) this.#halves.set(key, waiting);
-    else this.#halves.delete(key);
-    return other;
   }
 }
 

@@ -50,6 +50,23 @@ export function addSpend(total: Spend, part: Spend, sign: 1 | -1 = 1): void {
   total.infraPicodollars += sign > 0 ? part.infraPicodollars : -part.infraPicodollars;
 }
 
+export type TokenField = 'inputTokens' | 'outputTokens' | 'cachedTokens' | 'totalTokens';
+
+/** Undefined if no call reported it: an unknown figure must not pass for 0. */
+export function knownTokens(spend: Spend, field: TokenField): number | undefined {
+  const { calls, callsWithoutUsage, inputTokens, outputTokens, totalTokens } = spend;
+  const onlyTotal = totalTokens > 0 && inputTokens + outputTokens === 0;
+  return (calls > 0 && calls === callsWithoutUsage) || (onlyTotal && field !== 'totalTokens')
+    ? undefined
+    : spend[field];
+}
+
+/** Undefined if there were calls and none has a price. */
+export function knownPicodollars({ picodollars, calls, unpricedCalls, callsWithoutUsage }: Spend): bigint | undefined {
+  const unknown = unpricedCalls + callsWithoutUsage;
+  return picodollars === 0n && unknown > 0 && unknown >= calls ? undefined : picodollars;
+}
+
 /** Exact dollars as a decimal without trailing zeros, such as `0.00035`. */
 export function dollarsText(picodollars: bigint): string {
   const digits = String(picodollars).padStart(13, '0');
