@@ -48,6 +48,8 @@ export interface Shape {
   kind: Kind;
   operation?: string;
   event?: string;
+  /** For a span that is itself an agent's, in place of the one that it was started with. */
+  agentName?: string;
 }
 
 /** An open span of the recorder's: it knows its run, and lets content on only through the run's policy. */
@@ -83,7 +85,7 @@ export class Activity {
     this.source = underActivity ? origin.source : origin;
     this.parent = parent;
     this.kind = shape.kind === 'agent' && !parent ? 'run' : shape.kind;
-    this.agentName = start.agentName ?? parent?.agentName;
+    this.agentName = shape.agentName ?? start.agentName ?? parent?.agentName;
     this.conversationId = start.conversationId ?? parent?.conversationId;
     this.purpose = start.purpose ?? parent?.purpose;
     this.startMillis = Number.isFinite(start.startMillis) ? (start.startMillis as number) : nowMillis();

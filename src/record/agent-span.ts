@@ -1,5 +1,5 @@
 import { GenAi, Ledger } from '../events/attributes.js';
-import { defined, sameJson } from '../events/json.js';
+import { sameJson } from '../events/json.js';
 import { toJson } from '../events/snapshot.js';
 import { Activity, type Ending, type Origin, type Start } from './activity.js';
 import { emitEvent } from './emit.js';
@@ -39,8 +39,14 @@ export interface AgentConfig {
 export class AgentSpan extends Activity {
   constructor(origin: Origin, start: AgentStart) {
     const operation = start.workflow ? 'invoke_workflow' : 'invoke_agent';
-    const shape = { name: `${operation} ${start.name}`, kind: 'agent', operation, event: 'agent.input' } as const;
-    super(origin, shape, { ...start, agentName: start.name });
+    const shape = {
+      name: `${operation} ${start.name}`,
+      kind: 'agent',
+      operation,
+      event: 'agent.input',
+      agentName: start.name,
+    } as const;
+    super(origin, shape, start);
     this.set(GenAi.agentId, start.id);
     this.set(Ledger.subtype, start.workflow ? 'trace' : undefined);
     this.set(Ledger.sourceTraceId, start.sourceTraceId);
@@ -64,7 +70,7 @@ export class AgentSpan extends Activity {
     const { policy, orgId } = this.run;
     if (orgId === undefined || policy.switchedOff.has('environment.config')) return;
     const key = `${orgId}\0${this.source.framework}\0${this.agentName}\0${attributes.agent_alias_id}`;
-    const payload = { environment: defined({ type, region, attributes }) };
+    const payload = { environment: { type, region, attributes } };
     if (sameJson(payload, policy.agentConfigs.get(key))) return;
     if (policy.agentConfigs.size >= MAX_REMEMBERED_CONFIGS) {
       const [oldest] = policy.agentConfigs.keys();

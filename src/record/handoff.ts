@@ -22,8 +22,8 @@ export function recordHandoff(origin: Origin, handoff: HandoffStart, basis: 'con
   const { from, to, context, reason } = handoff;
   const activity = new Activity(
     origin,
-    { name: `handoff ${from} → ${to}`, kind: 'handoff' },
-    { agentName: from, ...handoff },
+    { name: `handoff ${from} → ${to}`, kind: 'handoff', agentName: handoff.agentName ?? from },
+    handoff,
   );
   const route = routeHash(from, to, reason);
   let hash = basis === 'route' ? route : sha256('');

@@ -93,7 +93,8 @@ export class Agent {
     this.#models.end(rest);
     this.#tools.end(rest);
     this.span.set(Ledger.sourceTraceId, this.turnId);
-    this.span.end({ ...outcome, output: ending.output ?? this.#finalText });
+    const { status, error, endMillis } = outcome;
+    this.span.end({ status, error, endMillis, output: ending.output ?? this.#finalText });
   }
 
   /** A failure trace gives the reason; the exception that may follow it gives the type. */

@@ -22,6 +22,7 @@ export class Invocation {
   readonly #streamsAnswer: boolean;
   readonly #collaboratorsByTurn = new Map<string, Agent>();
   readonly #answer: Buffer[] = [];
+  #lastEmitter: Agent | undefined;
   #answered = false;
   #returnedControl: ReturnControlPayload | undefined;
   #unreportedConfig: AgentConfig | undefined;
@@ -66,7 +67,7 @@ export class Invocation {
     // An abort closes the stream quietly over HTTP/2, and like a broken socket over HTTP/1.
     const outcome = this.#outcome(this.#signal?.aborted ? { status: 'cancelled' } : ending);
     this.#top.span.retime(this.#timeline.start, this.#timeline.now());
-    this.#top.end({ ...outcome, output: this.#returnedControl ?? answer });
+    this.#top.end({ status: outcome.status, error: outcome.error, output: this.#returnedControl ?? answer });
   }
 
   #outcome(ending: Ending): Ending {
@@ -88,12 +89,27 @@ export class Invocation {
 
   #emitterOf({ callerChain = [], collaboratorName }: TracePart, trace: Trace, at: number | undefined): Agent {
     const turnId = turnIdOf(trace);
-    const path = callerChain.slice(1).map((caller) => caller.agentAliasArn);
-    if (callerChain.length === 0 && collaboratorName) path.push(undefined);
-    if (path.length === 0) {
+    if (callerChain.length === 1 || (callerChain.length === 0 && !collaboratorName)) {
       this.#top.turnId ??= turnId;
       return this.#top;
     }
+    // Events come in runs from one agent, and its key is long.
+    const last = this.#lastEmitter;
+    const { agentAliasArn } = callerChain.at(-1) ?? {};
+    const isLast =
+      turnId !== undefined && last?.turnId === turnId && last.aliasArn === agentAliasArn && agentAliasArn !== undefined;
+    if (isLast && !last.span.ended) return last;
+    const path = callerChain.length === 0 ? [undefined] : callerChain.slice(1).map((caller) => caller.agentAliasArn);
+    this.#lastEmitter = this.#collaboratorAt(path, turnId, collaboratorName, at);
+    return this.#lastEmitter;
+  }
+
+  #collaboratorAt(
+    path: (string | undefined)[],
+    turnId: string | undefined,
+    collaboratorName: string | undefined,
+    at: number | undefined,
+  ): Agent {
     const key = `${turnId} ${collaboratorName} ${path}`;
     let agent = this.#collaboratorsByTurn.get(key);
     if (agent && !agent.span.ended) return agent;
@@ -117,6 +133,7 @@ export class Invocation {
 }
 
 function turnIdOf(trace: Trace): string | undefined {
-  const [member] = Object.values(stepOf(trace) ?? trace) as ({ traceId?: string } | undefined)[];
-  return member?.traceId?.slice(0, TURN_ID_LENGTH);
+  const members = (stepOf(trace) ?? trace) as object as Record<string, { traceId?: string } | undefined>;
+  for (const name in members) return members[name]?.traceId?.slice(0, TURN_ID_LENGTH);
+  return undefined;
 }

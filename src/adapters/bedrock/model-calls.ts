@@ -86,6 +86,7 @@ export class ModelCalls {
     const span = new ModelSpan(this.#agent, { startMillis, model, settings, provider: 'aws_bedrock' });
     if (span.content) span.setRequest({ input: promptMessages(call.prompt) });
     call.prompt = undefined;
-    span.end({ ...response, endMillis, output: span.content && replyMessages(reply) });
+    const { id, usage, status, error } = response;
+    span.end({ id, usage, status, error, endMillis, output: span.content && replyMessages(reply) });
   }
 }

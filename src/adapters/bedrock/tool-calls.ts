@@ -24,7 +24,10 @@ interface Tool {
   input: unknown;
 }
 
-interface Call extends Tool {
+interface Call {
+  tool: Tool;
+  /** As it was when asked for, and only with content on. */
+  input: unknown;
   traceId: string | undefined;
   askedAt: number | undefined;
 }
@@ -52,7 +55,7 @@ export class ToolCalls {
     const tool = toolOf(invocation);
     if (!tool || this.#repeats.has(at, JSON.stringify(invocation))) return;
     const input = this.#agent.run.content && toJson(tool.input);
-    this.#open.push({ ...tool, input, traceId: invocation.traceId, askedAt: at });
+    this.#open.push({ tool, input, traceId: invocation.traceId, askedAt: at });
   }
 
   /** A result that answers no call names no tool, or belongs to a call that an earlier request recorded. */
@@ -63,7 +66,9 @@ export class ToolCalls {
     if (metadata?.clientRequestId && this.#repeats.has(metadata.clientRequestId, metadata.endTime?.getTime(), at)) {
       return;
     }
-    const index = this.#open.findIndex((call) => call.traceId === observation.traceId && call.family === result.family);
+    const index = this.#open.findIndex(
+      (call) => call.traceId === observation.traceId && call.tool.family === result.family,
+    );
     if (index < 0) return;
     const [call] = this.#open.splice(index, 1);
     this.#record(call as Call, this.#timeline.interval(metadata, at), { output, error });
@@ -76,10 +81,12 @@ export class ToolCalls {
   }
 
   #record(call: Call, { startMillis, endMillis }: Interval, ending: Ending & { output?: unknown }): void {
-    const { name = UNAVAILABLE, type, callId, input } = call;
+    const { name = UNAVAILABLE, type, callId, group } = call.tool;
+    const { input } = call;
     const span = new ToolSpan(this.#agent, { name, type, callId, input, startMillis, integration: 'service' });
-    span.set(Ledger.toolGroup, call.group);
-    span.end({ ...ending, endMillis, output: span.content && parseArguments(ending.output) });
+    span.set(Ledger.toolGroup, group);
+    const { status, error, output } = ending;
+    span.end({ status, error, endMillis, output: span.content && parseArguments(output) });
   }
 }
 

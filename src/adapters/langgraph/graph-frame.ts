@@ -65,7 +65,8 @@ export class GraphFrame implements Frame {
     this.watchers = parent?.graph?.watchers ?? [];
     const caller = parent?.activity.kind === 'step' ? parent.node?.name : parent?.toolName;
     this.name = start.name === UNNAMED_GRAPH ? (caller ?? start.name) : start.name;
-    this.activity = new AgentSpan(source, { ...startOf(start, true), name: this.name, sourceRunId: runId });
+    const { placement, conversationId } = startOf(start, true);
+    this.activity = new AgentSpan(source, { placement, conversationId, name: this.name, sourceRunId: runId });
     this.activity.onInterrupt = () => this.#settle();
     if (this.node) this.node.ranGraph = true;
     if (this.node && parent?.activity === this.node.activity) this.node.subgraph = this;

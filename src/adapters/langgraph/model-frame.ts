@@ -3,7 +3,7 @@ import type { ChatGeneration, LLMResult } from '@langchain/core/outputs';
 import { isObject } from '../../events/json.js';
 import type { Usage } from '../../pricing/rates.js';
 import { textMessage } from '../../record/messages.js';
-import { type ModelRequest, type ModelResponse, ModelSpan } from '../../record/model-span.js';
+import { type ModelResponse, ModelSpan } from '../../record/model-span.js';
 import type { Frame } from './frames.js';
 import { toGenAiMessage } from './messages.js';
 import { endingOf } from './outcome.js';
@@ -17,20 +17,23 @@ export function modelFrame(start: RunStart, prompt: (BaseMessage | string)[], pa
   const { graph, node } = parent ?? {};
   const settings = isObject(parameters) ? parameters : {};
   const provider = textOrNothing(metadata?.ls_provider);
-  const request: ModelRequest = {
-    model: textOrNothing(metadata?.ls_model_name ?? settings.model ?? settings.model_name),
-    provider: provider?.includes('bedrock') ? 'aws_bedrock' : provider,
-    settings: { temperature: metadata?.ls_temperature, max_tokens: metadata?.ls_max_tokens, ...settings },
-  };
+  const model = textOrNothing(metadata?.ls_model_name ?? settings.model ?? settings.model_name);
   if (graph && !graph.configured && AGENT_NODES.has(node?.name)) {
     graph.configured = true;
-    graph.activity.configure({ attributes: { model: request.model, tools: toolNames(settings.tools) } });
+    graph.activity.configure({ attributes: { model, tools: toolNames(settings.tools) } });
   }
-  const activity = new ModelSpan(source, { ...startOf(start), ...request });
-  if (activity.content) {
-    const input = prompt.map((item) => (typeof item === 'string' ? textMessage('user', item) : toGenAiMessage(item)));
-    activity.setRequest({ input });
-  }
+  const { placement, conversationId } = startOf(start);
+  const activity = new ModelSpan(source, {
+    placement,
+    conversationId,
+    model,
+    provider: provider?.includes('bedrock') ? 'aws_bedrock' : provider,
+    settings: { temperature: metadata?.ls_temperature, max_tokens: metadata?.ls_max_tokens },
+  });
+  const input =
+    activity.content &&
+    prompt.map((item) => (typeof item === 'string' ? textMessage('user', item) : toGenAiMessage(item)));
+  activity.setRequest({ settings, input });
   return {
     kind: 'model',
     activity,

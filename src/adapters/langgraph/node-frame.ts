@@ -89,7 +89,7 @@ export class NodeFrame implements Frame {
   }
 
   #finish(ending: Ending): void {
-    this.#ending = { ...ending, endMillis: nowMillis() };
+    this.#ending = { status: ending.status, error: ending.error, endMillis: nowMillis() };
     this.graph?.running.delete(this);
   }
 }

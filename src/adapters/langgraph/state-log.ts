@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../events/json.js';
+import { isObject, type Json, type JsonObject } from '../../events/json.js';
 import type { StateChange } from '../../record/state-change.js';
 import { ChannelHasher } from './channel-hasher.js';
 import { jsonForm } from './json-form.js';
@@ -23,8 +23,11 @@ export class StateLog {
   see(view: unknown): StateChange | undefined {
     const form = jsonForm(view);
     // A key that was written and is not shown has a value that only its reducer knows.
-    for (const key of this.#writtenKeys) delete this.#state[key];
-    this.#state = { ...this.#state, ...(isObject(form) ? form : { __root__: form }) };
+    const shown = isObject(form) ? form : { __root__: form };
+    for (const key in this.#state) {
+      if (!Object.hasOwn(shown, key) && !this.#writtenKeys.has(key)) shown[key] = this.#state[key] as Json;
+    }
+    this.#state = shown;
     const beforeHash = this.#hash;
     const afterHash = this.#hasher.hash(this.#state);
     const tag = [...this.#writers].sort().join(',') || undefined;

@@ -12,7 +12,8 @@ import { type RunStart, startOf } from './start.js';
 export function toolFrame(start: RunStart, type: 'function' | 'retriever', input: string, callId?: string): Frame {
   const { source, parent, name } = start;
   const { graph, node } = parent ?? {};
-  const activity = new ToolSpan(source, { ...startOf(start), name, type, callId });
+  const { placement, conversationId } = startOf(start);
+  const activity = new ToolSpan(source, { placement, conversationId, name, type, callId });
   if (activity.content) activity.setRequest({ input: type === 'retriever' ? { query: input } : parseArguments(input) });
   if (node) node.ranTool = true;
   return {
