@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { GenAi, Ledger } from '../../events/attributes.js';
 import { hasUsage } from '../../events/readers.js';
+import { renewed } from '../../events/short-lived.js';
 import type { SpanView } from '../span-view.js';
 import { dropUsage } from './adopt.js';
 import { kindOfOperation } from './recognise.js';
@@ -53,7 +54,7 @@ export class CallCounter {
   readonly #byResponse = new LRUCache<string, Call>({ max: MAX_REMEMBERED });
   readonly #below = new LRUCache<string, Below>({ max: MAX_REMEMBERED });
   /** How many model spans of our own shape each tenant has open. */
-  readonly #open = new Map<unknown, number>();
+  #open = new Map<unknown, number>();
   /** The recorder's latest calls. Most applications never have another library's, so they are indexed only then. */
   #unindexed: Call[] | undefined = [];
   #recordedCalls = 0;
@@ -68,6 +69,7 @@ export class CallCounter {
     const open = (this.#open.get(orgId) ?? 0) + change;
     if (open > 0) this.#open.set(orgId, open);
     else this.#open.delete(orgId);
+    this.#open = renewed(this.#open);
   }
 
   /** Publishes an agent span that has ended: now, or once it is known whether it counts. */
