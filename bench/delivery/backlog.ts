@@ -2,6 +2,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { getHeapSpaceStatistics } from 'node:v8';
 import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { OWN_DELIVERY } from '../../src/export/delivery.js';
 import { AgentEventProcessor, createRecorder, OtlpExporter } from '../../src/index.js';
@@ -10,6 +11,7 @@ import { openDelivery, smallAttributes, spoolDir, startSink } from './support.js
 
 const SPANS = 1_000_000;
 const mebibytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+const youngBytes = () => getHeapSpaceStatistics().find((space) => space.space_name === 'new_space').space_size;
 const spoolBytes = () => readdirSync(spoolDir).reduce((bytes, name) => bytes + statSync(join(spoolDir, name)).size, 0);
 
 /** `SOURCE` is `recorder` (the default), `foreign` (another library's GenAI spans) or `direct` (no SDK or processor). */
@@ -36,6 +38,7 @@ async function main() {
   // Idle is after start-up, which loads the price table on its first turn.
   await setTimeout(200);
   const idle = process.memoryUsage.rss();
+  const idleYoung = youngBytes();
   let largestSpool = 0;
   for (let index = 1; index <= SPANS; index++) {
     endSpan(index);
@@ -47,6 +50,7 @@ async function main() {
   if (pending + dropped !== SPANS) throw new Error(`${SPANS - pending - dropped} spans are not accounted for`);
   console.log(`A million spans, no receiver: ${pending} kept and ${dropped} dropped`);
   console.log(`Peak resident memory above idle: ${mebibytes(process.resourceUsage().maxRSS * 1024 - idle)}`);
+  console.log(`Of that, growth of V8's young generation: ${mebibytes(youngBytes() - idleYoung)}`);
   console.log(`Largest spool: ${mebibytes(largestSpool)}`);
 
   const sink = await startSink();
