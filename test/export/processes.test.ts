@@ -72,7 +72,7 @@ staged('the default spool is private, holds no key, and is never sent with anoth
   const other = stage.start({ ending: 'natural' }, key('second-secret'));
   await other.exited;
   expect(stage.arrived()).toBe(0);
-  expect(other.stderr).toContain('10 spans were spooled for another endpoint');
+  expect(other.stderr).toContain('10 spans wait for an exporter with another endpoint');
   expect(other.stderr).toContain(dirname(file));
 
   await stage.start({ ending: 'natural' }, key('first-secret')).exited;
