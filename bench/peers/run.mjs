@@ -1,4 +1,4 @@
-// Usage: node bench/peers/run.mjs [--starts 3] [--rounds 5] [--only spanledger,floor] [langgraph | langgraph/small ...]
+// Usage: node bench/peers/run.mjs [--starts 2] [--rounds 4] [--only spanledger,floor] [langgraph | langgraph/small ...]
 import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -7,12 +7,12 @@ import { quantile, startChild } from './child.mjs';
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    starts: { type: 'string', default: '3' },
-    rounds: { type: 'string', default: '5' },
+    starts: { type: 'string', default: '2' },
+    rounds: { type: 'string', default: '4' },
     only: { type: 'string' },
   },
 });
-const WARM_UP_ROUNDS = 4;
+const WARM_UP_ROUNDS = 7;
 const WORKLOADS = [
   { framework: 'openai-agents', size: 'small', runs: 400, peers: ['OpenInference'] },
   { framework: 'openai-agents', size: 'large', runs: 20, peers: ['OpenInference'] },
@@ -46,12 +46,18 @@ async function measure({ framework, size, runs, peers }) {
       const job = { framework, size, name: row.name, variant: row.variant, url: sink.greeting + row.path };
       row.child = await startChild(new URL('contender.mjs', import.meta.url), [JSON.stringify(job)], { env });
     }
-    for (let round = -WARM_UP_ROUNDS; round < values.rounds; round++) {
+    await Promise.all(
+      rows.map(async (row) => {
+        for (let round = 0; round < WARM_UP_ROUNDS; round++) await row.child.ask(runs);
+      }),
+    );
+    for (let round = -1; round < values.rounds; round++) {
       for (const row of round % 2 ? rows.toReversed() : rows) {
         const millis = await row.child.ask(runs);
         // A stock batch processor's flush does not wait for a request that is already on its way.
         await sleep(50);
         const { spans, bytes } = await sink.ask(row.path);
+        // This round only empties the sink's counts.
         if (round < 0) continue;
         row.samples.push(millis);
         checkSpans(row, spans / runs);

@@ -7,8 +7,12 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+const MAY_BE_JSON = /^\s*([[{"]|(-?\d[\d.eE+-]*|true|false|null)\s*$)/;
+
 /** Content attributes hold JSON text; anything else in one is taken as plain text. */
 export function parseOrKeep(text: string): Json {
+  // A failed parse costs as much as recording a span, so prose is not tried.
+  if (!MAY_BE_JSON.test(text)) return text;
   try {
     return JSON.parse(text);
   } catch {

@@ -22,6 +22,7 @@ export function normalise(span: FinishedSpan, binding: Binding | undefined, poli
   const recordedHere = binding?.recorded && binding.policy === policy;
   const content = recordedHere ? (binding.run as Run).content : policy.contentFor(orgId);
   if (binding?.times) Object.assign(view, binding.times);
+  view.history = binding?.history;
   if (binding?.uncut) Object.assign(view.attributes, binding.uncut);
 
   if (!binding?.recorded && view.attributes[Ledger.eventTypes] !== undefined) view.attributes[Ledger.kind] ??= 'event';

@@ -19,6 +19,8 @@ import { type Binding, bindingOf } from './policy.js';
 import { Run } from './run.js';
 import type { Source } from './source.js';
 
+const LONG_HISTORY = 16_000;
+
 /** What a span starts from: its parent, or a source, which puts it wherever the calling code is. */
 export type Origin = Activity | Source;
 
@@ -149,7 +151,9 @@ export class Activity {
 
   setMessages(key: string, messages: readonly Message[] | undefined): void {
     if (!this.content || !messages || this.ended) return;
-    this.setCaptured(key, this.run.history.encode(messages, CONTENT_FIELDS.get(key) ?? key, this.content));
+    const list = this.run.history.encode(messages, CONTENT_FIELDS.get(key) ?? key, this.content);
+    this.setCaptured(key, list?.text);
+    if (this.#binding && list && list.text.length > LONG_HISTORY) this.#binding.history = list;
   }
 
   /** Sets text that has come from `content`. */

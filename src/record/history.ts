@@ -1,5 +1,6 @@
 import { type Json, type JsonObject, sameJson } from '../events/json.js';
 import { toJson } from '../events/snapshot.js';
+import type { JoinedText } from '../events/span-record.js';
 import type { ContentCapture } from './content.js';
 import { mayHoldData, withoutDataUris } from './data-uris.js';
 import { type Message, parseArguments } from './messages.js';
@@ -18,16 +19,20 @@ const SHIFTS = [0, -1, 1, -2, 2];
 export class HistoryEncoder {
   #previous: Encoded[] = [];
 
-  encode(messages: readonly Message[], field: string, content: ContentCapture): string | undefined {
+  encode(messages: readonly Message[], field: string, content: ContentCapture): JoinedText | undefined {
     // A redactor sees each list whole, and may answer differently each time.
     if (!content.redacts) {
       const encoded = messages.map((message, index) => this.#recall(message, index) ?? encodeMessage(message));
       if (encoded.length >= this.#previous.length || field === 'input_messages') this.#previous = encoded;
-      let list = '';
-      for (const { text } of encoded) list += list ? `,${text}` : text;
-      if (fits(list, content.maxBytes - 2)) return `[${list}]`;
+      const pieces = ['['];
+      for (const { text } of encoded) pieces.length > 1 ? pieces.push(',', text) : pieces.push(text);
+      pieces.push(']');
+      // Adding strings only links them, where join would copy them.
+      const text = pieces.reduce((list, piece) => list + piece);
+      if (fits(text, content.maxBytes)) return { text, pieces };
     }
-    return content.json(field, (toJson(messages) as Json[]).map(withParsedArguments));
+    const text = content.json(field, (toJson(messages) as Json[]).map(withParsedArguments));
+    return text === undefined ? undefined : { text, pieces: [text] };
   }
 
   #recall(message: Message, index: number): Encoded | undefined {

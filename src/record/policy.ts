@@ -3,6 +3,7 @@ import type { CustomEvents } from '../events/event.js';
 import type { Json } from '../events/json.js';
 import type { Report } from '../events/problem.js';
 import { shared } from '../events/shared.js';
+import type { JoinedText } from '../events/span-record.js';
 import { warnOnce } from '../events/warn-once.js';
 import type { ContentCapture } from './content.js';
 import type { OpenRuns } from './open-runs.js';
@@ -37,6 +38,8 @@ export interface Binding {
   recorded: boolean;
   /** The content that the recorder put on it. Any other has come from the application, unfiltered. */
   readonly captured: string[];
+  /** Its list of messages, if that is long. */
+  history?: JoinedText;
   /** Hashes and payloads that the host's attribute length limit cut. */
   uncut?: Record<string, string>;
   /** The span's times on a remote service's clock, which was not known when it started. */

@@ -24,7 +24,12 @@ test.each(Object.entries(exporters))(
   'through %s, any text decodes to the events seen in process',
   async (_name, exporterFor) => {
     const { receiver, processor, events } = await shipping(exporterFor, { captureContent: true });
-    for (const text of ['\0\ud800"\\', '123', ...fc.sample(fc.string({ unit: 'binary' }), { seed: 2, numRuns: 15 })]) {
+    for (const text of [
+      '\0\ud800"\\',
+      '123',
+      'long ☃ "history" '.repeat(2000),
+      ...fc.sample(fc.string({ unit: 'binary' }), { seed: 2, numRuns: 15 }),
+    ]) {
       await recordEverything(recorder, text);
     }
     await recorder.agent({ name: 'half \udc00 a pair' }, () => {});

@@ -35,7 +35,15 @@ function itemMessage(item: Item): Message {
   const { type = 'message', role } = item;
   if (role !== undefined) {
     if (!Array.isArray(item.content)) return toMessages(item, role)[0] as Message;
-    return toMessages({ ...item, content: item.content.map(withoutProviderData) }, role)[0] as Message;
+    return toMessages(
+      {
+        role,
+        content: item.content.map(withoutProviderData),
+        tool_calls: item.tool_calls,
+        tool_call_id: item.tool_call_id,
+      },
+      role,
+    )[0] as Message;
   }
   const id = item.callId ?? item.call_id ?? item.id;
   if (type.endsWith('_result') || type.endsWith('_output')) {

@@ -60,7 +60,7 @@ export function writeSpan(writer: BufferWriter, span: FinishedSpan): void {
   writeCount(writer, 6, span.kind + 1);
   writeTime(writer, 7, span.startTime);
   writeTime(writer, 8, span.endTime);
-  writeSpanAttributes(writer, span.attributes);
+  writeSpanAttributes(writer, span);
   writeCount(writer, 10, span.droppedAttributesCount);
   for (const event of span.events) {
     writer.uint32(delimited(11)).fork();
@@ -201,7 +201,7 @@ function writeAttributes(writer: BufferWriter, field: number, attributes: object
 }
 
 /** Most of a span is the keys and labels of the spans before it, so their bytes are kept and copied. */
-function writeSpanAttributes(writer: BufferWriter, attributes: Record<string, unknown>): void {
+function writeSpanAttributes(writer: BufferWriter, { attributes, history }: FinishedSpan): void {
   for (const key in attributes) {
     const value = attributes[key];
     if (value === undefined) continue;
@@ -214,12 +214,20 @@ function writeSpanAttributes(writer: BufferWriter, attributes: Record<string, un
     }
     const start = writer.pos;
     writer.uint32(delimited(9)).fork().raw(known.bytes);
-    writeValue(writer, 2, value);
+    if (history && value === history.text) writePieces(writer, history.pieces);
+    else writeValue(writer, 2, value);
     writer.ldelim();
     if (label === undefined || known.labels.length >= LABELS_PER_KEY) continue;
     known.labels.push(label);
     known.labelled.push(new Uint8Array(writer.buf.subarray(start, writer.pos)));
   }
+}
+
+/** An `AnyValue` of one string. */
+function writePieces(writer: BufferWriter, pieces: string[]): void {
+  writer.uint32(delimited(2)).fork().uint32(delimited(1)).fork();
+  for (const piece of pieces) writeInPlace(writer, piece, 3 * piece.length, 'utf8');
+  writer.ldelim().ldelim();
 }
 
 function learnKey(key: string): KnownKey {

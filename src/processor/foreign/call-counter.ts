@@ -8,6 +8,8 @@ import { kindOfOperation } from './recognise.js';
 import { WaitingRoom } from './waiting-room.js';
 
 const MAX_REMEMBERED = 10_000;
+// Two for each call. Its twin comes within moments, and a longer memory only fills the old heap.
+const MAX_RESPONSE_KEYS = 2000;
 const MAX_UNINDEXED = 256;
 const MAX_ID_LENGTH = 512;
 
@@ -51,7 +53,7 @@ export interface Origin {
 export class CallCounter {
   readonly #publish: (view: SpanView) => void;
   readonly #waiting: WaitingRoom<Call>;
-  readonly #byResponse = new LRUCache<string, Call>({ max: MAX_REMEMBERED });
+  readonly #byResponse = new LRUCache<string, Call>({ max: MAX_RESPONSE_KEYS });
   readonly #below = new LRUCache<string, Below>({ max: MAX_REMEMBERED });
   /** How many model spans of our own shape each tenant has open. */
   #open = new Map<unknown, number>();
