@@ -34,7 +34,9 @@ test.each(Object.entries(exporters))(
     }
     await recorder.agent({ name: 'half \udc00 a pair' }, () => {});
     expect(await processor.flush()).toMatchObject({ pending: 0, dropped: 0 });
-    expect(receiver.requests.flatMap((request) => eventsFromOtlp(request))).toStrictEqual(events);
+    // Requests travel side by side, so they arrive in any order.
+    const byId = (list) => list.toSorted((a, b) => a.event_id.localeCompare(b.event_id));
+    expect(byId(receiver.requests.flatMap((request) => eventsFromOtlp(request)))).toStrictEqual(byId(events));
   },
 );
 
