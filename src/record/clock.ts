@@ -8,8 +8,8 @@ let origin = Date.now() - performance.now();
 export function nowMillis(): number {
   const elapsed = performance.now();
   const drift = Date.now() - (origin + elapsed);
-  // The monotonic clock stands still while a serverless instance is frozen.
-  if (Math.abs(drift) > MAX_DRIFT_MILLIS) origin += drift;
+  // Never behind the wall clock, which runs on while a serverless instance is frozen. Back only if that was reset.
+  if (drift > 0 || drift < -MAX_DRIFT_MILLIS) origin += drift;
   return origin + elapsed;
 }
 
