@@ -6,6 +6,7 @@ import type { AgentEvent, CustomEvent, CustomEvents } from '../events/event.js';
 import type { ProblemKind } from '../events/problem.js';
 import { shared } from '../events/shared.js';
 import { isBuiltIn } from '../events/validate.js';
+import { waitAtMost } from '../export/background.js';
 import { type Delivery, type DeliveryCounts, OWN_DELIVERY, type OwnsDelivery } from '../export/delivery.js';
 import { ExporterQueue } from '../export/exporter-queue.js';
 import { OtlpExporter } from '../export/otlp-exporter.js';
@@ -199,19 +200,12 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
 
   async #awaitEvaluations(deadline: number): Promise<void> {
     const { evaluations } = this.#policy;
-    if (evaluations.size === 0) return;
-    let timer: NodeJS.Timeout | undefined;
-    const expiry = new Promise((resolve) => {
-      timer = setTimeout(resolve, millisUntil(deadline));
-    });
-    await Promise.race([Promise.allSettled(evaluations.keys()), expiry]);
-    clearTimeout(timer);
+    if (evaluations.size > 0) await waitAtMost(() => Promise.allSettled(evaluations.keys()), millisUntil(deadline));
   }
 }
 
 function millisUntil(deadline: number): number {
-  // A longer delay overflows setTimeout, which then fires at once.
-  return Math.min(Math.max(0, deadline - performance.now()), 2 ** 31 - 1);
+  return Math.max(0, deadline - performance.now());
 }
 
 /** A span that passes through keeps everything, except a tenant that `withOrg` did not give it. */
