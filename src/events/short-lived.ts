@@ -1,5 +1,6 @@
 // Ways to index a run's objects that let them die young. Left to WeakMap and Map, every finished run is copied into
-// V8's old heap, with its prompts, which costs more than tracing it.
+// V8's old heap, with its prompts, which costs more than tracing it. So does `object.field = () => {}`: V8 puts a
+// function that is assigned like that straight into the old heap, where it holds on to all that it can see.
 
 export interface SideTable<Key extends object, Value> {
   get(key: Key): Value | undefined;

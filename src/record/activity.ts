@@ -69,10 +69,8 @@ export class Activity {
   conversationId: string | undefined;
   readonly purpose: 'evaluation' | undefined;
   ended = false;
-  /** Called before an abandoned run is ended: the last chance to record what the adapter still holds. */
-  onInterrupt: (() => void) | undefined;
-  /** Called however the span ends: the place to free what the adapter keeps for it. */
-  onEnd: (() => void) | undefined;
+  #onInterrupt: (() => void) | undefined;
+  #onEnd: (() => void) | undefined;
   readonly #tracer: Tracer;
   readonly #binding: Binding | undefined;
   readonly #parentContext: Context;
@@ -133,6 +131,21 @@ export class Activity {
     return this.#context;
   }
 
+  /** `listener` runs before an abandoned run is ended: the last chance to record what the adapter still holds. */
+  onInterrupt(listener: () => void): void {
+    this.#onInterrupt = listener;
+  }
+
+  /** `listener` runs however the span ends: the place to free what the adapter keeps for it. */
+  onEnd(listener: () => void): void {
+    this.#onEnd = listener;
+  }
+
+  /** Tells the adapter that the span is about to be ended for it. */
+  interrupt(): void {
+    this.#onInterrupt?.();
+  }
+
   /** Sets an attribute that is not content. */
   set(key: string, value: AttributeValue | null | undefined): void {
     if (value === undefined || value === null || this.ended) return;
@@ -174,8 +187,8 @@ export class Activity {
     }
     this.ended = true;
     this.run.closed(this);
-    this.onEnd?.();
-    this.onEnd = this.onInterrupt = undefined;
+    this.#onEnd?.();
+    this.#onEnd = this.#onInterrupt = undefined;
     this.span.end(
       toHrTime(Math.max(this.startMillis, Number.isFinite(endMillis) ? (endMillis as number) : nowMillis())),
     );

@@ -51,7 +51,7 @@ export class Run {
 
   /** Ends what is open as `incomplete`, innermost first, after each adapter has recorded what it still holds. */
   interrupt(): void {
-    for (const activity of [...this.open]) guarded('An abandoned run', () => activity.onInterrupt?.());
+    for (const activity of [...this.open]) guarded('An abandoned run', () => activity.interrupt());
     for (const activity of [...this.open].reverse())
       guarded('An abandoned run', () => activity.end({ status: 'incomplete' }));
     this.policy.openRuns.remove(this);

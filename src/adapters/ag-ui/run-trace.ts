@@ -47,11 +47,11 @@ export class RunTrace {
     span.set(Ledger.stateScope, thread.key.scope);
     thread.runs.push(span);
     thread.rememberRun(runId, span);
-    span.onInterrupt = () => this.#recordHeld();
-    span.onEnd = () => {
+    span.onInterrupt(() => this.#recordHeld());
+    span.onEnd(() => {
       thread.runs.splice(thread.runs.indexOf(span), 1);
       onEnd();
-    };
+    });
     span.configure({ attributes: { agent_id: id, tools: start.input.tools.map(({ name }) => name) } });
   }
 

@@ -65,7 +65,7 @@ export class Threads {
     for (const thread of this.#open.values()) {
       for (const link of thread.links) link.detach();
       for (const run of [...thread.runs]) {
-        run.onInterrupt?.();
+        run.interrupt();
         run.endDescendants({ status: 'incomplete' });
         run.end({ status: 'incomplete' });
       }

@@ -33,7 +33,7 @@ export class Invocation {
     this.#streamsAnswer = request.streamingConfigurations?.streamFinalResponse === true;
     const span = new AgentSpan(source, runOf(request));
     span.set(Ledger.sourceEnableTrace, request.enableTrace);
-    span.onInterrupt = () => this.end({ status: 'incomplete' });
+    span.onInterrupt(() => this.end({ status: 'incomplete' }));
     this.#timeline = new Timeline(span.startMillis);
     this.#top = new Agent(span, this.#timeline);
     this.#top.guardrailName = request.guardrailConfiguration?.guardrailIdentifier ?? this.#top.guardrailName;

@@ -62,7 +62,7 @@ class Frames {
     const ids = this.#idsBySpan.get(activity) ?? [];
     if (ids.push(runId) > 1) return;
     this.#idsBySpan.set(activity, ids);
-    activity.onEnd = () => this.#evict(ids);
+    activity.onEnd(() => this.#evict(ids));
   }
 
   /** Gives the frame to the first caller only. */

@@ -67,7 +67,7 @@ export class GraphFrame implements Frame {
     this.name = start.name === UNNAMED_GRAPH ? (caller ?? start.name) : start.name;
     const { placement, conversationId } = startOf(start, true);
     this.activity = new AgentSpan(source, { placement, conversationId, name: this.name, sourceRunId: runId });
-    this.activity.onInterrupt = () => this.#settle();
+    this.activity.onInterrupt(() => this.#settle());
     if (this.node) this.node.ranGraph = true;
     if (this.node && parent?.activity === this.node.activity) this.node.subgraph = this;
     recordInput(this.activity, input);

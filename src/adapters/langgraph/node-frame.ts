@@ -42,7 +42,7 @@ export class NodeFrame implements Frame {
       ? new StepSpan(parent.activity, { name })
       : new StepSpan(start.source, { ...startOf(start), name });
     this.graph?.running.add(this);
-    this.activity.onInterrupt = () => this.#ending.endMillis && this.close();
+    this.activity.onInterrupt(() => this.#ending.endMillis && this.close());
   }
 
   /** The messages that the node was given. */

@@ -66,10 +66,10 @@ export class AgentVisit {
       sourceTraceId: span.traceId,
       sourceSpanId: span.spanId,
     });
-    this.activity.onInterrupt = () => {
+    this.activity.onInterrupt(() => {
       this.#recordHeld();
       for (const turn of invocation.turns) turn.release();
-    };
+    });
     visits.push(this);
   }
 

@@ -7,30 +7,27 @@ import { failureOf } from './failure.js';
 import type { Hints } from './hints.js';
 import { Invocation } from './invocation.js';
 import { ModelCall } from './model-call.js';
-import type { Scope, SdkSpan } from './scope.js';
+import type { Finish, Scope, SdkSpan } from './scope.js';
 import { ToolCall } from './tool-call.js';
 import { Turn } from './turn.js';
 
 /** Starts recording one of the SDK's spans, and says how to finish. Types not named here only pass on their parent. */
-export function openScope(scope: Scope, parent: Scope, span: SdkSpan, hints: Hints, onTime: boolean): void {
+export function openScope(scope: Scope, parent: Scope, span: SdkSpan, hints: Hints, onTime: boolean): Finish | undefined {
   const data = span.spanData;
   const { visit, turn } = parent;
   switch (data.type) {
     case 'task': {
       const invocation = new Invocation(parent);
       enter(scope, invocation);
-      scope.finish = ({ error }) => invocation.end(failureOf(error), data.usage);
-      break;
+      return ({ error }) => invocation.end(failureOf(error), data.usage);
     }
     case 'agent':
-      openAgent(scope, parent, data, hints);
-      break;
+      return openAgent(scope, parent, data, hints);
     case 'turn': {
-      if (!visit) break;
+      if (!visit) return undefined;
       const opened = new Turn(visit);
       scope.turn = opened;
-      scope.finish = (ended) => opened.end(ended, data.usage);
-      break;
+      return (ended) => opened.end(ended, data.usage);
     }
     case 'response':
     case 'generation': {
@@ -39,41 +36,38 @@ export function openScope(scope: Scope, parent: Scope, span: SdkSpan, hints: Hin
       // A model that a tool calls by itself is not the agent's.
       const call = parent.tool ? new ModelCall(parent.activity) : new ModelCall(parent.activity, visit, turn);
       scope.activity = call.activity;
-      scope.finish = ({ error }) => call.end(data, failureOf(error));
-      break;
+      return ({ error }) => call.end(data, failureOf(error));
     }
     case 'function': {
       const call = new ToolCall(parent.activity, data.name, parent.tool ? undefined : visit);
       scope.tool = call;
       scope.activity = call.activity;
-      scope.finish = ({ error }) => call.end(data, failureOf(error), hints.tools.get(data));
-      break;
+      return ({ error }) => call.end(data, failureOf(error), hints.tools.get(data));
     }
     case 'handoff':
-      scope.finish = ({ error }) => {
+      return ({ error }) => {
         // The SDK also marks the span when it takes the first of several handoffs.
         if (data.to_agent && (!error || error.data?.requested_agents)) visit?.handOff(data.to_agent);
       };
-      break;
     case 'guardrail': {
       const startMillis = nowMillis();
       const stage = visit?.calledModel ? 'output' : undefined;
       // Clearing these keeps a model that the guardrail calls from passing for the agent's.
       scope.visit = scope.turn = undefined;
-      scope.finish = ({ error }) => {
+      return ({ error }) => {
         const { name, triggered } = data;
         const check = { name, triggered, stage, startMillis, endMillis: nowMillis(), error: failureOf(error) } as const;
         if (triggered && visit && !visit.activity.ended) visit.tripped.push(check);
         else recordGuardrail(parent.activity, check);
       };
-      break;
     }
     case 'custom': {
       const step = new StepSpan(parent.activity, { name: data.name });
       scope.activity = step;
-      scope.finish = ({ error }) => step.end({ output: data.data, error: failureOf(error) });
-      break;
+      return ({ error }) => step.end({ output: data.data, error: failureOf(error) });
     }
+    default:
+      return undefined;
   }
 }
 
@@ -82,7 +76,7 @@ function enter(scope: Scope, invocation: Invocation): void {
   scope.visit = scope.turn = scope.tool = undefined;
 }
 
-function openAgent(scope: Scope, parent: Scope, data: AgentSpanData, hints: Hints): void {
+function openAgent(scope: Scope, parent: Scope, data: AgentSpanData, hints: Hints): Finish {
   const task = parent.span?.spanData.type === 'task' ? parent.invocation : undefined;
   const continued = parent.handingOver?.handoff?.to === data.name ? parent.handingOver : undefined;
   if (!continued) parent.handingOver?.end();
@@ -92,7 +86,7 @@ function openAgent(scope: Scope, parent: Scope, data: AgentSpanData, hints: Hint
   enter(scope, invocation);
   scope.visit = visit;
   scope.activity = visit.activity;
-  scope.finish = ({ error }) => {
+  return ({ error }) => {
     visit.end(error, task ? undefined : scope.suspended);
     if (task) return;
     if (invocation.handoff) parent.handingOver = invocation;

@@ -8,6 +8,9 @@ import type { Workflow } from './workflow.js';
 
 export type SdkSpan = Span<SpanData>;
 
+/** Records a span once it has ended, which is when the SDK has filled in its data. */
+export type Finish = (span: SdkSpan) => void;
+
 /** One of the SDK's traces or spans, and what lies around it. Tasks and turns have no activity of their own. */
 export class Scope {
   readonly workflow: Workflow;
@@ -18,8 +21,7 @@ export class Scope {
   visit: AgentVisit | undefined;
   turn: Turn | undefined;
   tool: ToolCall | undefined;
-  /** Records the span once it has ended, which is when the SDK has filled in its data. */
-  finish: ((span: SdkSpan) => void) | undefined;
+  finish: Finish | undefined;
   finished = false;
   /** Finished by us, because the SDK leaves the span open for a later resume. */
   suspended = false;

@@ -120,11 +120,11 @@ export class Translator implements TracingProcessor {
     this.#opening = false;
     if (!workflow) return undefined;
     this.#workflows.add(workflow);
-    workflow.activity.onEnd = () => {
+    workflow.activity.onEnd(() => {
       this.#workflows.remove(workflow);
       for (const id of workflow.openIds) this.#openById.delete(id);
       this.#openById = renewed(this.#openById);
-    };
+    });
     return workflow;
   }
 
@@ -141,7 +141,7 @@ export class Translator implements TracingProcessor {
       this.#openById.set(span.spanId, scope);
       parent.workflow.openIds.add(span.spanId);
     }
-    openScope(scope, parent, span, this.hints, this.registered === 'first');
+    scope.finish = openScope(scope, parent, span, this.hints, this.registered === 'first');
     if (scope.invocation && scope.invocation !== parent.invocation) {
       const watch = this.watches.getStore();
       if (watch?.invocations.length === 0) scope.invocation.watched = watch;

@@ -30,7 +30,7 @@ export class Workflow {
       conversationId: groupId ?? undefined,
       sourceTraceId: traceId,
     });
-    this.activity.onInterrupt = () => this.endIfThrown();
+    this.activity.onInterrupt(() => this.endIfThrown());
     this.root = new Scope(this);
   }
 
