@@ -2,9 +2,12 @@ import type { Json } from './json.js';
 import { sha256 } from './sha256.js';
 import { toJson } from './snapshot.js';
 
+// Looking deeper would go over a nested value again at each level.
+const SORTED_DEPTH = 5;
+
 /** RFC 8785: keys in UTF-16 order, and ECMAScript's own spelling of numbers and strings. */
 export function canonicalJson(json: Json): string {
-  if (typeof json !== 'object' || json === null) return JSON.stringify(json);
+  if (typeof json !== 'object' || json === null || isSorted(json, SORTED_DEPTH)) return JSON.stringify(json);
   let text = '';
   if (Array.isArray(json)) {
     for (const item of json) text += text ? `,${canonicalJson(item)}` : canonicalJson(item);
@@ -14,6 +17,19 @@ export function canonicalJson(json: Json): string {
     text += `${text && ','}${JSON.stringify(key)}:${canonicalJson(json[key] as Json)}`;
   }
   return `{${text}}`;
+}
+
+/** Whether all keys are in canonical order already. */
+function isSorted(json: Json, depth: number): boolean {
+  if (typeof json !== 'object' || json === null) return true;
+  if (depth === 0) return false;
+  if (Array.isArray(json)) return json.every((item) => isSorted(item, depth - 1));
+  let previous = '';
+  for (const key in json) {
+    if (key < previous || !isSorted(json[key] as Json, depth - 1)) return false;
+    previous = key;
+  }
+  return true;
 }
 
 export function hashJson(json: Json): string {

@@ -12,7 +12,7 @@ export interface Snapshot {
   whole: boolean;
 }
 
-/** Gives a class instance's stand-in, in place of its `toJSON`, or undefined to leave it alone. */
+/** Gives a new object to stand in for a class instance, in place of its `toJSON`, or undefined to leave it alone. */
 export type Convert = (instance: object) => object | undefined;
 
 interface Walk {
@@ -25,7 +25,7 @@ interface Walk {
 /** Copies any value into plain JSON, as `JSON.stringify` would see it, with placeholders where that would fail. */
 export function snapshot(value: unknown, convert?: Convert): Snapshot {
   if (typeof value === 'string') return { json: value, whole: true };
-  const walk: Walk = { convert, ancestors: [], valuesLeft: MAX_VALUES, whole: true };
+  const walk = startWalk(convert);
   const json = copyField([value], 0, walk) ?? null;
   return { json, whole: walk.whole };
 }
@@ -34,8 +34,29 @@ export function toJson(value: unknown): Json {
   return snapshot(value).json;
 }
 
+/** Makes JSON, in place, of a plain object that the caller has made for the purpose. */
+export function takeOver(own: object): void {
+  settle(own, startWalk());
+}
+
 export function describeBinary(type: string, bytes: Uint8Array): JsonObject {
   return { type, size: bytes.byteLength, hash: sha256(bytes) };
+}
+
+function startWalk(convert?: Convert): Walk {
+  return { convert, ancestors: [], valuesLeft: MAX_VALUES, whole: true };
+}
+
+/** Copies only what the object refers to: building an object key by key is the slow part of a snapshot. */
+function settle(own: object, walk: Walk): Json {
+  const fields = own as JsonObject;
+  for (const key in fields) {
+    if (typeof fields[key] === 'string') continue;
+    const json = copyField(fields, key, walk);
+    if (json === undefined) delete fields[key];
+    else fields[key] = json;
+  }
+  return fields;
 }
 
 function placeholder(json: Json, walk: Walk): Json {
@@ -81,11 +102,12 @@ function copyObject(value: object, walk: Walk): Json | undefined {
   if (Array.isArray(value)) return copyItems(value, walk);
   const plain = Object.getPrototypeOf(value) === Object.prototype;
   const standIn = plain ? undefined : walk.convert?.(value);
-  if (standIn) return copyFields(standIn, walk);
+  if (standIn) return settle(standIn, walk);
   const bytes = plain ? undefined : bytesOf(value);
   if (bytes) return placeholder(describeBinary(value.constructor.name, bytes), walk);
-  if ('toJSON' in value && typeof value.toJSON === 'function') {
-    const converted: unknown = value.toJSON();
+  const { toJSON } = value as { toJSON?: unknown };
+  if (typeof toJSON === 'function') {
+    const converted: unknown = toJSON.call(value);
     if (converted !== value) return copy(converted, walk);
   }
   if (plain) return copyFields(value, walk);

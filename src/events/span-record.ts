@@ -7,6 +7,8 @@ export type SpanAttributes = Record<string, unknown>;
 export interface JoinedText {
   text: string;
   pieces: string[];
+  /** Its length as UTF-8. */
+  bytes: number;
 }
 
 /** What the decoder needs of a span, whether it has just ended or was read from OTLP. */

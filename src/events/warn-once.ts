@@ -1,10 +1,8 @@
+import { exit } from './exit.js';
 import type { ProblemKind, Report } from './problem.js';
 import { shared } from './shared.js';
 
 const warned = shared('warned', () => new Set<ProblemKind>());
-
-/** Set by the exporter's `exit` listener, which reports what is lost. */
-export const exit = shared('exit', () => ({ begun: false }));
 
 /** The default way to report: one process warning for each kind of problem. */
 export const warnOnce: Report = (kind, message) => {

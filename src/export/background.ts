@@ -1,6 +1,4 @@
 import { context, createContextKey, ROOT_CONTEXT } from '@opentelemetry/api';
-import { shared } from '../events/shared.js';
-import { exit } from '../events/warn-once.js';
 import type { SpanResource } from './span.js';
 
 /** The key that every OpenTelemetry SDK and instrumentation checks. */
@@ -39,23 +37,3 @@ export function detection(resource: SpanResource): Promise<void> | undefined {
   }
   return detections.get(resource);
 }
-
-export interface ExitWatcher {
-  /** The event loop has emptied. */
-  beforeExit(): void;
-  /** Only synchronous work still runs. */
-  exit(): void;
-}
-
-/** One pair of process listeners serves every exporter, so that Node has no cause to warn of a leak. */
-export const exitWatchers = (): Set<ExitWatcher> =>
-  shared('exit-watchers', () => {
-    const watchers = new Set<ExitWatcher>();
-    for (const event of ['beforeExit', 'exit'] as const) {
-      process.on(event, () => {
-        exit.begun = event === 'exit';
-        for (const watcher of watchers) untraced(() => watcher[event]());
-      });
-    }
-    return watchers;
-  });

@@ -1,5 +1,6 @@
+import { type ExitWatcher, exitWatchers } from '../events/exit.js';
 import { type Report, SpanledgerError } from '../events/problem.js';
-import { backgroundTimer, type ExitWatcher, exitWatchers, untraced, waitAtMost } from './background.js';
+import { backgroundTimer, untraced, waitAtMost } from './background.js';
 import type { Delivery, DeliveryCounts } from './delivery.js';
 import type { Batch, Ledger, Outbox } from './outbox.js';
 import type { Failure, Outcome } from './outcome.js';
@@ -7,6 +8,8 @@ import type { FinishedSpan } from './span.js';
 
 /** How long spans gather before they are spooled and sent. */
 const GATHER_MILLIS = 100;
+/** A request costs as much CPU as a hundred spans, so spans that are safe on disk share one for this long. */
+const PACE_MILLIS = 1000;
 const RECOVER_MILLIS = 2000;
 /** How long a process that has finished its work waits for the receiver's next acceptance. */
 const EXIT_GRACE_MILLIS = 1500;
@@ -37,6 +40,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
   #pausedUntil = 0;
   /** The receiver's `Retry-After`, which nothing does. */
   #throttledUntil = 0;
+  #pacedUntil = 0;
   #gatherTimer?: NodeJS.Timeout;
   #retryTimer?: NodeJS.Timeout;
   #recoverTimer?: NodeJS.Timeout;
@@ -49,7 +53,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
   constructor(createOutbox: (ledger: Ledger) => Outbox<Kept>, report: Report) {
     this.report = report;
     this.#outbox = createOutbox(this);
-    exitWatchers().add(this);
+    exitWatchers().exporters.add(this);
     if (this.#outbox.recover) this.#recoverIn(0);
   }
 
@@ -97,6 +101,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
 
   /** Sends now and waits for delivery, but not for a receiver that is in trouble. */
   offer(timeoutMillis: number): Promise<void> {
+    this.#pacedUntil = 0;
     this.#dispatch();
     const caughtUp = this.#whenCaughtUp();
     return this.#wait(timeoutMillis, () => caughtUp() || this.#failuresInARow > 0);
@@ -108,12 +113,12 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
   }
 
   beforeExit(): void {
-    if (this.#owesLastAttempt) void this.#lastAttempt();
+    if (this.#owesLastAttempt) void untraced(() => this.#lastAttempt());
   }
 
   exit(): void {
     this.#exiting = true;
-    this.#spoolOrDrop('the process ended');
+    untraced(() => this.#spoolOrDrop('the process ended'));
   }
 
   #spoolOrDrop(occasion: string): void {
@@ -142,7 +147,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     await this.#wait(deadline - performance.now(), giveUp);
 
     this.#closed = true;
-    exitWatchers().delete(this);
+    exitWatchers().exporters.delete(this);
     for (const timer of [this.#gatherTimer, this.#retryTimer, this.#recoverTimer]) clearTimeout(timer);
     this.#abortRequests();
     untraced(() => this.#spoolOrDrop('shutdown came'));
@@ -182,7 +187,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     if (this.#closed) return;
     untraced(() => this.#recover());
     const now = performance.now();
-    this.#pausedUntil = 0;
+    this.#pausedUntil = this.#pacedUntil = 0;
     for (const batch of this.#outbox.batches) batch.dueAt = Math.min(batch.dueAt, now);
     this.#dispatch();
   }
@@ -217,7 +222,8 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     let next: Kept | undefined;
     for (const batch of this.#outbox.batches) if (!batch.sending && (!next || batch.dueAt < next.dueAt)) next = batch;
     if (!next) return;
-    const delay = Math.max(next.dueAt, this.#pausedUntil, this.#throttledUntil) - performance.now();
+    const paced = this.#waiters.size === 0 && this.#outbox.canWait?.(next) ? this.#pacedUntil : 0;
+    const delay = Math.max(next.dueAt, paced, this.#pausedUntil, this.#throttledUntil) - performance.now();
     if (delay <= 0) void this.#send(next);
     if (delay > 0 || this.#outbox.batches.length > 1) this.#retryTimer = backgroundTimer(() => this.#sendNext(), delay);
   }
@@ -228,6 +234,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     let timer: NodeJS.Timeout | undefined;
     this.#requests.add(request);
     batch.sending = true;
+    this.#pacedUntil = performance.now() + PACE_MILLIS;
     const outcome = await new Promise<Outcome>((resolve) => {
       request.signal.addEventListener('abort', () => resolve({ type: 'failed', reason: 'No answer came in time' }));
       timer = backgroundTimer(() => request.abort(), timeoutMillis);
@@ -273,6 +280,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     const flushing = this.#waiters.size > 0;
     this.#pausedUntil = now + backOff(++this.#failuresInARow, flushing ? MAX_PAUSE_IN_FLUSH_MILLIS : MAX_PAUSE_MILLIS);
     this.#throttledUntil = Math.max(this.#throttledUntil, now + (failure.retryAfterMillis ?? 0));
+    this.#pacedUntil = 0;
     batch.dueAt = this.#pausedUntil;
     if (failure.type === 'failed') {
       batch.dueAt = now + backOff(++batch.failures, flushing ? MAX_PAUSE_IN_FLUSH_MILLIS : MAX_BATCH_DELAY_MILLIS);

@@ -44,6 +44,8 @@ export interface Outbox<Kept extends Batch> {
   /** Replaces a batch by halves that keep its place in line. Unless `required`, only if they are kept as safely. */
   split(batch: Kept, required: boolean): void;
   remove(batch: Kept): void;
+  /** Whether the batch would outlive the process, and is still taking in new spans. */
+  canWait?(batch: Kept): boolean;
   /** Puts the newest spans into a batch, and on disk. */
   persist?(): void;
   /** Puts on disk the batches that it refused before. */

@@ -3,8 +3,8 @@ import { type Context, type Span, TraceFlags, trace } from '@opentelemetry/api';
 import { type Kind, Ledger } from '../events/attributes.js';
 import { type AnyEvent, decodeSpan, MISSING_TENANT } from '../events/decode.js';
 import type { AgentEvent, CustomEvent, CustomEvents } from '../events/event.js';
+import { type ExitWatcher, exit, exitWatchers } from '../events/exit.js';
 import type { ProblemKind } from '../events/problem.js';
-import { shared } from '../events/shared.js';
 import { isBuiltIn } from '../events/validate.js';
 import { waitAtMost } from '../export/background.js';
 import { type Delivery, type DeliveryCounts, OWN_DELIVERY, type OwnsDelivery } from '../export/delivery.js';
@@ -14,8 +14,9 @@ import type { FinishedSpan } from '../export/span.js';
 import { PriceBook } from '../pricing/price-book.js';
 import { type Binding, bind, bindingOf, guarded, livePolicies } from '../record/policy.js';
 import { tenantFor } from '../record/tenant.js';
+import { Backlog } from './backlog.js';
 import { CallCounter } from './foreign/call-counter.js';
-import { lineageOf, traceLineage } from './foreign/lineage.js';
+import { type Lineage, lineageOf, traceLineage } from './foreign/lineage.js';
 import { isForeignGenAi, type OpenSpan, statedKind } from './foreign/recognise.js';
 import { account, normalise } from './normalise.js';
 import { type AgentEventProcessorOptions, checkOptions, defaultTenant } from './options.js';
@@ -52,6 +53,11 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   readonly #subscribers: Subscribers;
   readonly #delivery: Delivery | undefined;
   readonly #calls = new CallCounter((view) => guarded('A span', () => this.#publish(view)));
+  readonly #backlog = new Backlog((view, binding) => this.#process(view, binding));
+  readonly #atExit: ExitWatcher = {
+    beforeExit: () => this.#release(),
+    exit: () => this.#endOpenRuns(),
+  };
   readonly #counts = { spans: 0, events: 0, invalid: 0 };
   #shutdown: Promise<void> | undefined;
 
@@ -69,7 +75,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
         (exporter as Partial<OwnsDelivery>)[OWN_DELIVERY]?.(report) ?? new ExporterQueue(exporter, report);
     }
     livePolicies.add(this.#policy);
-    endOpenRunsAtExit();
+    exitWatchers().processors.add(this.#atExit);
     setImmediate(() => guarded('The price table', () => this.#prices.warm())).unref();
   }
 
@@ -84,22 +90,25 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
       throw new TypeError(`${JSON.stringify(type)} is not an event type; add its schema to customEvents`);
     }
     if (typeof handler !== 'function') throw new TypeError('handler must be a function');
+    this.#backlog.drain();
     return this.#subscribers.add({ type, handler: handler as (event: AnyEvent) => unknown });
   }
 
   /** Waits for judges and for delivery, until the deadline (default: 10 s). Never rejects. */
   async flush({ timeoutMillis = DEFAULT_TIMEOUT_MILLIS }: { timeoutMillis?: number } = {}): Promise<FlushResult> {
     const deadline = performance.now() + timeoutMillis;
-    this.#calls.flush();
+    this.#release();
     // What is ready leaves at once, in case the judges use up the time.
     await Promise.all([this.#awaitEvaluations(deadline), this.#delivery?.flush(timeoutMillis)]);
+    this.#backlog.drain();
     await this.#delivery?.flush(millisUntil(deadline));
     return this.#progress();
   }
 
   stats(): ProcessorStats {
     const { openRuns, problems } = this.#policy;
-    return { ...this.#counts, ...this.#progress(), openRuns: openRuns.size, problems: { ...problems } };
+    const progress = this.#progress();
+    return { ...this.#counts, ...progress, openRuns: openRuns.size, problems: { ...problems } };
   }
 
   onStart(span: Span & Pick<FinishedSpan, 'name' | 'attributes'>, parentContext: Context): void {
@@ -118,8 +127,12 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
       if (kind !== undefined || isForeignGenAi(span) || span.attributes[Ledger.eventTypes] !== undefined) {
         const binding = bindingOf(span);
         if (kind === 'model') this.#calls.track(binding?.orgId, -1);
-        const inModel = kind === undefined && lineageOf(span)?.inModel === true;
-        this.#calls.add(normalise(span, binding, this.#policy), { recorded: binding?.recorded === true, inModel });
+        const view = new SpanView(span);
+        if (binding && kind !== 'event' && this.#canWait(binding)) this.#backlog.add(view, binding);
+        else {
+          this.#backlog.drain();
+          this.#process(view, binding, kind === undefined ? lineageOf(span) : undefined);
+        }
       } else if (this.#exportsAll && span.spanContext().traceFlags & TraceFlags.SAMPLED) {
         this.#delivery?.add(withTrueTenant(span));
       }
@@ -140,7 +153,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
 
   async #close(timeoutMillis: number): Promise<void> {
     const start = performance.now();
-    this.#calls.flush();
+    this.#release();
     // Judges get half of the time, so that a slow one cannot cost the spans their delivery.
     const { evaluations, report } = this.#policy;
     if (evaluations.size > 0) await this.#awaitEvaluations(start + timeoutMillis / 2);
@@ -151,9 +164,9 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     }
     // A stream can tell its reader that it is done a few microtasks before its run ends.
     if (this.#policy.openRuns.size > 0) await new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
-    this.#policy.openRuns.endAll();
-    this.#calls.flush();
+    this.#endOpenRuns();
     livePolicies.delete(this.#policy);
+    exitWatchers().processors.delete(this.#atExit);
     await this.#delivery?.shutdown(millisUntil(start + timeoutMillis));
   }
 
@@ -171,6 +184,32 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
       captured: [],
     });
     if (orgId !== undefined && (scoped || isAgentSpan)) span.setAttribute(Ledger.orgId, orgId);
+  }
+
+  /** Whether only the exporter has any use for the span. */
+  #canWait({ recorded, policy, orgId }: Binding): boolean {
+    const isOurs = recorded && policy === this.#policy && orgId !== undefined;
+    return isOurs && this.#subscribers.isEmpty && !this.#calls.hasRivals && !this.#shutdown && !exit.begun;
+  }
+
+  #process(view: SpanView, binding: Binding | undefined, lineage?: Lineage): void {
+    try {
+      normalise(view, binding, lineage, this.#policy);
+      this.#calls.add(view, { recorded: binding?.recorded === true, inModel: lineage?.inModel === true });
+    } catch (error) {
+      this.#policy.report('tracing_failed', 'A span could not be processed', error);
+    }
+  }
+
+  /** Publishes every span that has ended. */
+  #release(): void {
+    this.#backlog.drain();
+    this.#calls.flush();
+  }
+
+  #endOpenRuns(): void {
+    this.#policy.openRuns.endAll();
+    this.#release();
   }
 
   #publish(view: SpanView): void {
@@ -195,6 +234,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   }
 
   #progress(): FlushResult {
+    this.#backlog.drain();
     return { ...(this.#delivery?.counts() ?? NOTHING_DELIVERED), pendingEvaluations: this.#policy.evaluations.size };
   }
 
@@ -217,13 +257,4 @@ function withTrueTenant(span: FinishedSpan): FinishedSpan {
   if (orgId === undefined) view.remove(Ledger.orgId);
   else view.attributes[Ledger.orgId] = orgId;
   return view;
-}
-
-/** Prepended, so that the spans end before the exporter's own listener spools what it holds. */
-function endOpenRunsAtExit(): void {
-  shared('exit-listener', () =>
-    process.prependListener('exit', () => {
-      for (const policy of livePolicies) policy.openRuns.endAll();
-    }),
-  );
 }

@@ -2,22 +2,25 @@ import { Ledger } from '../events/attributes.js';
 import { eventTypesOf, MISSING_TENANT } from '../events/decode.js';
 import { hashContext, routeHash } from '../events/hash.js';
 import { contentOf, hasUsage } from '../events/readers.js';
-import type { FinishedSpan } from '../export/span.js';
 import type { PriceBook } from '../pricing/price-book.js';
 import type { ContentCapture } from '../record/content.js';
 import type { Binding, Policy } from '../record/policy.js';
 import type { Run } from '../record/run.js';
 import { adoptForeign } from './foreign/adopt.js';
 import { filterPromptKeys } from './foreign/allow-list.js';
-import { lineageOf } from './foreign/lineage.js';
-import { SpanView } from './span-view.js';
+import type { Lineage } from './foreign/lineage.js';
+import type { SpanView } from './span-view.js';
 import { filterEventContent, filterSpanEvents, filterStatus } from './view-content.js';
 
 const NOTHING: readonly unknown[] = [];
 
-/** The view of an agent span with its tenant stamped and this processor's content policy applied. */
-export function normalise(span: FinishedSpan, binding: Binding | undefined, policy: Policy): SpanView {
-  const view = new SpanView(span);
+/** Stamps an agent span's view with its tenant, and applies this processor's content policy. */
+export function normalise(
+  view: SpanView,
+  binding: Binding | undefined,
+  lineage: Lineage | undefined,
+  policy: Policy,
+): void {
   const orgId = binding?.orgId;
   const recordedHere = binding?.recorded && binding.policy === policy;
   const content = recordedHere ? (binding.run as Run).content : policy.contentFor(orgId);
@@ -27,7 +30,7 @@ export function normalise(span: FinishedSpan, binding: Binding | undefined, poli
 
   if (!binding?.recorded && view.attributes[Ledger.eventTypes] !== undefined) view.attributes[Ledger.kind] ??= 'event';
 
-  if (view.attributes[Ledger.kind] === undefined) adoptForeign(view, lineageOf(span), content, policy.switchedOff);
+  if (view.attributes[Ledger.kind] === undefined) adoptForeign(view, lineage, content, policy.switchedOff);
   // The application can reach a recorded span too, as the active span.
   else if (recordedHere) filterOwnShape(view, content, binding.captured);
   else {
@@ -45,7 +48,6 @@ export function normalise(span: FinishedSpan, binding: Binding | undefined, poli
     view.remove(Ledger.orgId);
     view.attributes[Ledger.invalid] = MISSING_TENANT;
   }
-  return view;
 }
 
 function filterOwnShape(view: SpanView, content: ContentCapture | undefined, captured: readonly unknown[]): void {

@@ -10,9 +10,6 @@ export class SpanView implements FinishedSpan, SpanRecord {
   events: SpanEvent[];
   links: Link[];
   history: JoinedText | undefined;
-  readonly traceId: string;
-  readonly spanId: string;
-  readonly parentSpanId: string | undefined;
   readonly kind: SpanKind;
   readonly parentSpanContext: SpanContext | undefined;
   readonly startTime: HrTime;
@@ -34,9 +31,6 @@ export class SpanView implements FinishedSpan, SpanRecord {
     this.status = span.status;
     this.events = span.events;
     this.links = span.links;
-    this.traceId = this.#spanContext.traceId.toLowerCase();
-    this.spanId = this.#spanContext.spanId;
-    this.parentSpanId = span.parentSpanContext?.spanId.toLowerCase();
     this.kind = span.kind;
     this.parentSpanContext = span.parentSpanContext;
     this.startTime = span.startTime;
@@ -47,6 +41,18 @@ export class SpanView implements FinishedSpan, SpanRecord {
     this.droppedAttributesCount = span.droppedAttributesCount;
     this.droppedEventsCount = span.droppedEventsCount;
     this.droppedLinksCount = span.droppedLinksCount;
+  }
+
+  get traceId(): string {
+    return this.#spanContext.traceId.toLowerCase();
+  }
+
+  get spanId(): string {
+    return this.#spanContext.spanId;
+  }
+
+  get parentSpanId(): string | undefined {
+    return this.parentSpanContext?.spanId.toLowerCase();
   }
 
   spanContext(): SpanContext {

@@ -10,6 +10,8 @@ import {
   trace,
 } from '@opentelemetry/api';
 import { CONTENT_FIELDS, ERROR_TYPE, GenAi, type Kind, Ledger, type RunStatus } from '../events/attributes.js';
+import type { Place } from '../events/roster.js';
+import type { Convert } from '../events/snapshot.js';
 import { nowMillis, toHrTime } from './clock.js';
 import type { ContentCapture } from './content.js';
 import { describeError } from './errors.js';
@@ -18,8 +20,6 @@ import { type Placement, placeHere, policyFor } from './placement.js';
 import { type Binding, bindingOf } from './policy.js';
 import { Run } from './run.js';
 import type { Source } from './source.js';
-
-const LONG_HISTORY = 16_000;
 
 /** What a span starts from: its parent, or a source, which puts it wherever the calling code is. */
 export type Origin = Activity | Source;
@@ -71,6 +71,7 @@ export class Activity {
   ended = false;
   #onInterrupt: (() => void) | undefined;
   #onEnd: (() => void) | undefined;
+  readonly #place: Place<Activity>;
   readonly #tracer: Tracer;
   readonly #binding: Binding | undefined;
   readonly #parentContext: Context;
@@ -122,7 +123,7 @@ export class Activity {
     // The application's own span may stand between the two, and may never be exported.
     if (parent && !underActivity && trace.getSpan(placement.context) !== parent.span)
       this.set(Ledger.enclosingSpanId, parent.span.spanContext().spanId);
-    this.run.opened(this);
+    this.#place = this.run.opened(this);
   }
 
   /** The context in which this span is the active one. */
@@ -158,15 +159,16 @@ export class Activity {
   }
 
   /** Sets one of the content attributes, if content is on. */
-  setContent(key: string, value: unknown): void {
-    if (!this.ended) this.setCaptured(key, this.content?.json(CONTENT_FIELDS.get(key) ?? key, value));
+  setContent(key: string, value: unknown, convert?: Convert): void {
+    if (value === undefined || !this.content || this.ended) return;
+    this.setCaptured(key, this.content.json(CONTENT_FIELDS.get(key) ?? key, value, convert));
   }
 
   setMessages(key: string, messages: readonly Message[] | undefined): void {
     if (!this.content || !messages || this.ended) return;
     const list = this.run.history.encode(messages, CONTENT_FIELDS.get(key) ?? key, this.content);
-    this.setCaptured(key, list?.text);
-    if (this.#binding && list && list.text.length > LONG_HISTORY) this.#binding.history = list;
+    this.setCaptured(key, typeof list === 'object' ? list.text : list);
+    if (this.#binding && typeof list === 'object') this.#binding.history = list;
   }
 
   /** Sets text that has come from `content`. */
@@ -186,7 +188,7 @@ export class Activity {
       this.span.setStatus({ code: SpanStatusCode.ERROR, message: message && this.#vouchFor(message) });
     }
     this.ended = true;
-    this.run.closed(this);
+    this.run.closed(this.#place);
     this.#onEnd?.();
     this.#onEnd = this.#onInterrupt = undefined;
     this.span.end(
@@ -204,7 +206,7 @@ export class Activity {
   /** Ends the open spans below this one, innermost first. */
   endDescendants(ending: Ending): void {
     if (this.run.open.size === (this.ended ? 0 : 1)) return;
-    for (const activity of [...this.run.open].reverse()) if (activity.#descendsFrom(this)) activity.end(ending);
+    for (const activity of this.run.open.items().reverse()) if (activity.#descendsFrom(this)) activity.end(ending);
   }
 
   #vouchFor(text: string): string {

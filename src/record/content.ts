@@ -1,7 +1,7 @@
 import { type Json, sameJson } from '../events/json.js';
 import type { Report } from '../events/problem.js';
-import { type Snapshot, snapshot, toJson } from '../events/snapshot.js';
-import { mayHoldData, withoutDataUris } from './data-uris.js';
+import { type Convert, type Snapshot, snapshot, toJson } from '../events/snapshot.js';
+import { textWithoutData, withoutDataUris } from './data-uris.js';
 import { fits, shorten } from './shorten.js';
 
 export const MAX_CONTENT_BYTES = 1024 * 1024;
@@ -41,8 +41,8 @@ export class ContentCapture {
   }
 
   /** JSON text of the value as it is now. Undefined if there is none, or it is withheld. */
-  json(field: string, value: unknown): string | undefined {
-    return value === undefined ? undefined : this.capture(field, snapshot(value))?.text;
+  json(field: string, value: unknown, convert?: Convert): string | undefined {
+    return value === undefined ? undefined : this.capture(field, snapshot(value, convert))?.text;
   }
 
   /** The same, for places that hold plain text rather than JSON. */
@@ -54,16 +54,16 @@ export class ContentCapture {
   /** `serialised` saves the work of serialising, for a caller that has done it already. */
   capture(field: string, { json, whole }: Snapshot, serialised?: string): Captured | undefined {
     if (!this.redacts) {
-      const text = serialised ?? JSON.stringify(json);
-      if (fits(text, this.maxBytes) && !mayHoldData(text)) return { text, verbatim: whole };
+      const own = serialised ?? JSON.stringify(json);
+      const text = textWithoutData(json, own);
+      if (fits(text, this.maxBytes)) return { text, verbatim: whole && text === own };
+      return this.#shortened(field, withoutDataUris(json));
     }
-    const safe = withoutDataUris(json);
-    const allowed = this.#redacted(field, safe);
+    const allowed = this.allow(field, json);
     if (allowed === undefined) return undefined;
-    const unchanged = safe === json && sameJson(allowed, safe);
-    const text = unchanged && serialised !== undefined ? serialised : JSON.stringify(allowed);
-    if (fits(text, this.maxBytes)) return { text, verbatim: whole && unchanged };
-    return this.#shortened(field, allowed);
+    const unchanged = sameJson(allowed, json);
+    const { text, verbatim } = this.fit(field, allowed, unchanged ? serialised : undefined);
+    return { text, verbatim: verbatim && whole && unchanged };
   }
 
   /** The first half of `capture`: what may be recorded of a value, at any size. Undefined if it is withheld. */
@@ -72,8 +72,7 @@ export class ContentCapture {
   }
 
   /** The second half, for a value made only of what `allow` returned. */
-  fit(field: string, allowed: Json): Captured {
-    const text = JSON.stringify(allowed);
+  fit(field: string, allowed: Json, text = JSON.stringify(allowed)): Captured {
     return fits(text, this.maxBytes) ? { text, verbatim: true } : this.#shortened(field, allowed);
   }
 

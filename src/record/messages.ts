@@ -1,6 +1,10 @@
 import { isObject, parseOrKeep } from '../events/json.js';
+import { toJson } from '../events/snapshot.js';
 
-/** A message in the GenAI conventions' shape. Tool call arguments may still be JSON text. */
+/**
+ * A message in the GenAI conventions' shape. Tool call arguments may still be JSON text. The recorder keeps the message
+ * and its parts, so they must be new objects; what the parts hold may be the application's.
+ */
 export interface Message {
   role: string;
   parts: Part[];
@@ -43,7 +47,7 @@ function contentPart(part: unknown): Part {
     holder.mimeType ??
     holder.mediaType ??
     (holder.format && `audio/${holder.format}`);
-  if (typeof base64 !== 'string' || !mediaType || holder.type === 'text') return part as Part;
+  if (typeof base64 !== 'string' || !mediaType || holder.type === 'text') return toJson(part) as Part;
   return { type: 'blob', content: base64.startsWith('data:') ? base64 : `data:${mediaType};base64,${base64}` };
 }
 
@@ -54,7 +58,12 @@ export function toMessages(value: unknown, defaultRole: string): Message[] {
 
 function toMessage(item: unknown, defaultRole: string): Message {
   if (!isObject(item) || typeof item.role !== 'string') return { role: defaultRole, parts: contentParts(item) };
-  if (Array.isArray(item.parts)) return item as unknown as Message;
+  if (Array.isArray(item.parts)) {
+    const copy = toJson(item);
+    return isObject(copy) && Array.isArray(copy.parts)
+      ? (copy as unknown as Message)
+      : { role: item.role, parts: contentParts(copy) };
+  }
   const { role, content } = item;
   if (role === 'tool')
     return {

@@ -1,5 +1,5 @@
 import type { Report } from '../events/problem.js';
-import { renewed } from '../events/short-lived.js';
+import { Roster } from '../events/roster.js';
 import type { Run } from './run.js';
 
 export interface RunLimits {
@@ -12,11 +12,10 @@ export interface RunLimits {
 /** Bounds the runs that have open spans, since an abandoned stream never calls back. */
 export class OpenRuns {
   // In order of last activity.
-  #runs = new Map<Run, Run>();
+  readonly #runs = new Roster<Run>();
   readonly #report: Report;
   readonly #maxRuns: number;
   readonly #idleMillis: number;
-  #newest: Run | undefined;
   #evicting: Run | undefined;
   #sweeper: NodeJS.Timeout | undefined;
 
@@ -32,32 +31,27 @@ export class OpenRuns {
 
   touch(run: Run): void {
     // Ending a run's spans touches it, which must not push out another run.
-    if (run === this.#newest || run === this.#evicting) return;
-    this.#newest = run;
-    this.#runs.delete(run);
-    this.#runs.set(run, run);
-    if (this.#runs.size > this.#maxRuns) {
-      const [idlest] = this.#runs.keys();
-      this.#evict(idlest as Run, `more than ${this.#maxRuns} runs were open (maxOpenRuns)`);
-    }
+    if (run === this.#runs.last || run === this.#evicting) return;
+    this.#runs.remove(run.place);
+    run.place = this.#runs.add(run);
+    if (this.#runs.size > this.#maxRuns)
+      this.#evict(this.#runs.first as Run, `more than ${this.#maxRuns} runs were open (maxOpenRuns)`);
     this.#sweeper ??= setInterval(() => this.#sweep(), Math.min(this.#idleMillis / 4, 60_000)).unref();
   }
 
   remove(run: Run): void {
-    this.#runs.delete(run);
-    this.#runs = renewed(this.#runs);
-    if (run === this.#newest) this.#newest = undefined;
+    this.#runs.remove(run.place);
   }
 
   endAll(): void {
-    for (const run of [...this.#runs.keys()]) run.interrupt();
+    for (const run of this.#runs.items()) run.interrupt();
     clearInterval(this.#sweeper);
     this.#sweeper = undefined;
   }
 
   #sweep(): void {
     const cutoff = performance.now() - this.#idleMillis;
-    for (const run of [...this.#runs.keys()]) {
+    for (const run of this.#runs.items()) {
       if (run.activeAt > cutoff) break;
       this.#evict(run, `it was idle for ${this.#idleMillis} ms (runIdleTimeoutMillis)`);
     }

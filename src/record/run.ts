@@ -1,4 +1,5 @@
 import { performance } from 'node:perf_hooks';
+import { type Place, Roster } from '../events/roster.js';
 import type { Activity } from './activity.js';
 import type { ContentCapture } from './content.js';
 import { HistoryEncoder } from './history.js';
@@ -11,7 +12,9 @@ export class Run {
   /** Undefined while content is off. */
   readonly content: ContentCapture | undefined;
   /** In order of starting. */
-  readonly open = new Set<Activity>();
+  readonly open = new Roster<Activity>();
+  /** Among the policy's open runs. */
+  place: Place<Run> | undefined;
   activeAt = 0;
   #history: HistoryEncoder | undefined;
 
@@ -36,13 +39,14 @@ export class Run {
     if (!this.finished) this.policy.openRuns.touch(this);
   }
 
-  opened(activity: Activity): void {
-    this.open.add(activity);
+  opened(activity: Activity): Place<Activity> {
+    const place = this.open.add(activity);
     this.touch(activity.openedAt);
+    return place;
   }
 
-  closed(activity: Activity): void {
-    this.open.delete(activity);
+  closed(place: Place<Activity>): void {
+    this.open.remove(place);
     this.touch();
     if (!this.finished) return;
     this.policy.openRuns.remove(this);
@@ -51,8 +55,8 @@ export class Run {
 
   /** Ends what is open as `incomplete`, innermost first, after each adapter has recorded what it still holds. */
   interrupt(): void {
-    for (const activity of [...this.open]) guarded('An abandoned run', () => activity.interrupt());
-    for (const activity of [...this.open].reverse())
+    for (const activity of this.open.items()) guarded('An abandoned run', () => activity.interrupt());
+    for (const activity of this.open.items().reverse())
       guarded('An abandoned run', () => activity.end({ status: 'incomplete' }));
     this.policy.openRuns.remove(this);
   }

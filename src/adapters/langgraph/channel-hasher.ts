@@ -2,13 +2,21 @@ import { createHash, type Hash } from 'node:crypto';
 import { canonicalJson } from '../../events/hash.js';
 import { type Json, type JsonObject, sameJson } from '../../events/json.js';
 
-/** One field's canonical text, in pieces: a list has one for each item. */
-interface Field {
-  items: Json[];
-  texts: string[];
+// Text shorter than this is quicker to hash again than a hash is to copy.
+const CHECKPOINT_LENGTH = 8192;
+
+/** A field's value, or one item of it if it is a list, with its canonical text. */
+interface Piece {
+  json: Json;
+  text: string;
 }
 
-/** The hash of the first `length` pieces. */
+interface Field {
+  label: string;
+  pieces: Piece[];
+}
+
+/** The hash of the first `length` texts. */
 interface Checkpoint {
   length: number;
   hash: Hash;
@@ -19,47 +27,68 @@ interface Checkpoint {
  * hashing resumes at the end of the last list that merely grew. A state must not be edited once it has been given.
  */
 export class ChannelHasher {
-  #fields = new Map<string, Field>();
-  #pieces: string[] = [];
+  readonly #fields = new Map<string, Field>();
+  #texts: string[] = [];
   #checkpoints: Checkpoint[] = [];
 
   hash(state: JsonObject): string {
-    const fields = new Map<string, Field>();
-    const pieces = ['{'];
+    const texts: string[] = [];
     const listEnds: number[] = [];
     for (const key of Object.keys(state).sort()) {
       const value = state[key] as Json;
       const isList = Array.isArray(value);
-      const field = encode(isList ? value : [value], this.#fields.get(key));
-      pieces.push(`${fields.size > 0 ? ',' : ''}${JSON.stringify(key)}:${isList ? '[' : ''}`);
-      field.texts.forEach((text, index) => void (index > 0 ? pieces.push(',', text) : pieces.push(text)));
-      if (isList) listEnds.push(pieces.push(']') - 1);
-      fields.set(key, field);
+      const { label, pieces } = this.#encode(key, isList ? value : [value]);
+      texts.push(texts.length > 0 ? ',' : '{', label);
+      if (isList) texts.push('[');
+      for (const piece of pieces) {
+        if (piece !== pieces[0]) texts.push(',');
+        texts.push(piece.text);
+      }
+      if (isList) listEnds.push(texts.push(']') - 1);
     }
-    pieces.push('}');
+    texts.push(texts.length > 0 ? '}' : '{}');
+    return this.#digest(texts, listEnds);
+  }
 
-    let unchanged = 0;
-    while (unchanged < pieces.length && pieces[unchanged] === this.#pieces[unchanged]) unchanged++;
-    const checkpoints = this.#checkpoints.filter(({ length }) => length <= unchanged);
+  #encode(key: string, items: Json[]): Field {
+    let field = this.#fields.get(key);
+    if (!field) {
+      field = { label: `${JSON.stringify(key)}:`, pieces: [] };
+      this.#fields.set(key, field);
+    }
+    const { pieces } = field;
+    if (pieces.length > items.length) pieces.length = items.length;
+    for (let index = 0; index < items.length; index++) {
+      const json = items[index] as Json;
+      if (index === pieces.length || !sameJson(json, pieces[index]?.json))
+        pieces[index] = { json, text: canonicalJson(json) };
+    }
+    return field;
+  }
+
+  #digest(texts: string[], listEnds: number[]): string {
+    const checkpoints = this.#validCheckpoints(texts);
     const resumed = checkpoints.at(-1);
     const hash = resumed?.hash.copy() ?? createHash('sha256');
-    let hashed = resumed?.length ?? 0;
-    for (const length of listEnds) {
-      if (length <= hashed) continue;
-      hash.update(pieces.slice(hashed, length).join(''));
-      checkpoints.push({ length, hash: hash.copy() });
-      hashed = length;
+    let unhashed = '';
+    let nextEnd = 0;
+    for (let length = resumed?.length ?? 0; length < texts.length; length++) {
+      while ((listEnds[nextEnd] ?? length) < length) nextEnd++;
+      if (unhashed.length >= CHECKPOINT_LENGTH && listEnds[nextEnd] === length) {
+        checkpoints.push({ length, hash: hash.update(unhashed).copy() });
+        unhashed = '';
+      }
+      unhashed += texts[length];
     }
-    this.#fields = fields;
-    this.#pieces = pieces;
-    this.#checkpoints = checkpoints.filter(({ length }) => listEnds.includes(length));
-    return `sha256:${hash.update(pieces.slice(hashed).join('')).digest('hex')}`;
+    this.#texts = texts;
+    this.#checkpoints = checkpoints;
+    return `sha256:${hash.update(unhashed).digest('hex')}`;
   }
-}
 
-function encode(items: Json[], known: Field | undefined): Field {
-  const texts = items.map((item, index) =>
-    known && sameJson(item, known.items[index]) ? (known.texts[index] as string) : canonicalJson(item),
-  );
-  return { items, texts };
+  #validCheckpoints(texts: string[]): Checkpoint[] {
+    const furthest = this.#checkpoints.at(-1)?.length ?? 0;
+    let unchanged = 0;
+    while (unchanged < furthest && texts[unchanged] === this.#texts[unchanged]) unchanged++;
+    return this.#checkpoints.filter(({ length }) => length <= unchanged);
+  }
 }

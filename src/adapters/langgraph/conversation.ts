@@ -2,7 +2,7 @@ import type { BaseMessage } from '@langchain/core/messages';
 import { Ledger } from '../../events/attributes.js';
 import { isObject } from '../../events/json.js';
 import type { AgentSpan } from '../../record/agent-span.js';
-import { isMessage, jsonForm } from './json-form.js';
+import { isMessage, standIn } from './json-form.js';
 import { asMessage, messageLikesOf, toGenAiMessage } from './messages.js';
 
 interface Conversation {
@@ -15,7 +15,7 @@ export function recordInput(agent: AgentSpan, input: unknown): void {
   if (!agent.content) return;
   const { messages, rest } = split(input);
   if (messages.length > 0) agent.setInputMessages(messages.map(toGenAiMessage));
-  if (rest !== undefined) agent.setContent(Ledger.input, jsonForm(rest));
+  agent.setContent(Ledger.input, rest, standIn);
 }
 
 /** Of the messages only the last is kept: the others are on the spans that made them. */
@@ -23,7 +23,7 @@ export function recordOutput(agent: AgentSpan, output: unknown): void {
   if (!agent.content) return;
   const { messages, rest } = split(output, -1);
   if (messages[0] && messages[0].type !== 'human') agent.setOutputMessages(messages.map(toGenAiMessage));
-  if (rest !== undefined) agent.setContent(Ledger.output, jsonForm(rest));
+  agent.setContent(Ledger.output, rest, standIn);
 }
 
 function split(value: unknown, from = 0): Conversation {

@@ -154,6 +154,8 @@ export class GraphFrame implements Frame {
     for (const node of this.running) node.close('cancelled');
     this.#settle(state);
     this.activity.end(ending);
+    // LangGraph keeps its nodes' paths, and so their frames, well past the run.
+    this.#state = undefined;
   }
 
   #settle(state?: unknown): void {

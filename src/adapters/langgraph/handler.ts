@@ -25,13 +25,19 @@ export class LangGraphHandler extends GraphCallbackHandler {
   readonly #source: Source;
   // LangChain names no parent for a call with its own `callbacks` list.
   #callerId: string | undefined;
+  // LangChain reads `ignoreChain` before `awaitHandlers` when a chain starts, and after it when one ends.
+  #chainMayStart = false;
 
   constructor({ tracerProvider }: AdapterOptions = {}) {
     super();
     this.#source = new Source({ framework: 'langgraph', tracerProvider });
     addActivityFinder(frames.findActivity);
-    onFlagRead(this, 'ignoreChain', () => reachDescendants(this));
+    onFlagRead(this, 'ignoreChain', () => {
+      this.#chainMayStart = true;
+    });
     onFlagRead(this, 'awaitHandlers', () => {
+      if (this.#chainMayStart) reachDescendants(this);
+      this.#chainMayStart = false;
       this.#callerId = callerId();
     });
   }
@@ -116,10 +122,12 @@ export class LangGraphHandler extends GraphCallbackHandler {
   }
 
   override handleChainEnd(output: unknown, runId: string, _parentId?: string, _tags?: string[], extra?: Extra): void {
+    this.#chainMayStart = false;
     finish(runId, (frame) => frame.end(output, extra));
   }
 
   override handleChainError(error: unknown, runId: string): void {
+    this.#chainMayStart = false;
     finish(runId, (frame) => frame.fail(error));
   }
 

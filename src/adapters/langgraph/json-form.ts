@@ -23,7 +23,8 @@ export function jsonForm(value: unknown): Json {
   return snapshot(value, standIn).json;
 }
 
-function standIn(instance: object): object | undefined {
+/** What the JSON form has in place of one of LangChain's objects. */
+export function standIn(instance: object): object | undefined {
   if (isMessage(instance)) return messageForm(instance);
   if (isCommand(instance)) {
     const { update, resume, goto } = instance;
@@ -41,16 +42,18 @@ export function isSend(value: unknown): value is Send {
 }
 
 export function messageForm(message: BaseMessage): MessageForm {
-  const { type, content } = message;
-  const calls = (message as AIMessage).tool_calls;
-  return {
-    role: type === 'generic' ? (message as ChatMessage).role : (ROLES[type] ?? type),
-    content: Array.isArray(content) ? contentForm(content) : content,
-    name: message.name ?? undefined,
-    tool_calls: calls?.length ? calls.map(({ id, name, args }) => ({ id, name, args })) : undefined,
-    tool_call_id: (message as ToolMessage).tool_call_id,
-    id: type === 'remove' ? message.id : undefined,
-  };
+  const { type, content, name } = message;
+  const { tool_calls: calls, tool_call_id: callId } = message as Partial<
+    Pick<AIMessage, 'tool_calls'> & Pick<ToolMessage, 'tool_call_id'>
+  >;
+  // In canonical order, and without empty fields, the form is hashed as it stands.
+  const form: Partial<MessageForm> = { content: Array.isArray(content) ? contentForm(content) : content };
+  if (type === 'remove') form.id = message.id;
+  if (name !== undefined && name !== null) form.name = name;
+  form.role = type === 'generic' ? (message as ChatMessage).role : (ROLES[type] ?? type);
+  if (callId !== undefined) form.tool_call_id = callId;
+  if (calls?.length) form.tool_calls = calls.map(({ args, id, name }) => ({ args, id, name }));
+  return form as MessageForm;
 }
 
 /** A reply comes as a string when it is asked for whole, and as numbered blocks when it is streamed. */

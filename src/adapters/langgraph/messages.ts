@@ -8,7 +8,7 @@ export function toGenAiMessage(message: BaseMessage): Message {
   if (role === 'tool') return { role, parts: [{ type: 'tool_call_response', id, response: resultOf(content) }] };
   const parts = contentParts(content);
   for (const call of calls) parts.push({ type: 'tool_call', id: call.id, name: call.name, arguments: call.args });
-  return { role, parts, name };
+  return typeof name === 'string' ? { role, parts, name } : { role, parts };
 }
 
 /** A tool message's content, with any bare base64 in a shape that the content policy knows. */

@@ -6,7 +6,7 @@ import { nowMillis } from '../../record/clock.js';
 import { StepSpan } from '../../record/step-span.js';
 import type { Frame } from './frames.js';
 import type { GraphFrame } from './graph-frame.js';
-import { isMessage, jsonForm } from './json-form.js';
+import { isMessage, standIn } from './json-form.js';
 import { messageLikesOf } from './messages.js';
 import { endingOf, outcomeOf, parentCommandOf } from './outcome.js';
 import { type RunStart, startOf } from './start.js';
@@ -67,7 +67,7 @@ export class NodeFrame implements Frame {
         isObject(update) && Array.isArray(update.messages) ? { ...update, messages: this.added(update) } : update,
       );
       if (updates.length > 0)
-        this.activity.setContent(Ledger.output, jsonForm(updates.length > 1 ? updates : updates[0]));
+        this.activity.setContent(Ledger.output, updates.length > 1 ? updates : updates[0], standIn);
     }
     if (this.graph) this.graph.nodeSucceeded(this, outcome);
     else this.close();

@@ -24,6 +24,7 @@ export function outcomeOf(output: unknown): Outcome {
 
 /** A `Send` within one graph fans work out; aimed at the parent graph, it delegates. */
 function targetsOf({ goto, graph }: Command): string[] {
+  if (Array.isArray(goto) && goto.length === 0) return [];
   const names = [goto].flat().map((target) => (isSend(target) ? graph && target.node : target));
   return names.filter((name): name is string => typeof name === 'string' && name !== END);
 }

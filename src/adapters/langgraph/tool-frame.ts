@@ -4,7 +4,7 @@ import { GenAi } from '../../events/attributes.js';
 import { parseArguments } from '../../record/messages.js';
 import { ToolSpan } from '../../record/tool-span.js';
 import type { Frame } from './frames.js';
-import { isMessage, jsonForm, messageForm } from './json-form.js';
+import { isMessage, messageForm, standIn } from './json-form.js';
 import { asMessage, messageLikesOf, resultOf } from './messages.js';
 import { endingOf, outcomeOf } from './outcome.js';
 import { type RunStart, startOf } from './start.js';
@@ -37,7 +37,7 @@ export function toolFrame(start: RunStart, type: 'function' | 'retriever', input
         return;
       }
       if (activity.content && result !== undefined) {
-        activity.setContent(GenAi.toolResult, message ? valueOfResult(message) : jsonForm(result));
+        activity.setContent(GenAi.toolResult, message ? valueOfResult(message) : result, standIn);
       }
       activity.end();
     },

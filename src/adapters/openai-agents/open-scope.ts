@@ -12,7 +12,13 @@ import { ToolCall } from './tool-call.js';
 import { Turn } from './turn.js';
 
 /** Starts recording one of the SDK's spans, and says how to finish. Types not named here only pass on their parent. */
-export function openScope(scope: Scope, parent: Scope, span: SdkSpan, hints: Hints, onTime: boolean): Finish | undefined {
+export function openScope(
+  scope: Scope,
+  parent: Scope,
+  span: SdkSpan,
+  hints: Hints,
+  onTime: boolean,
+): Finish | undefined {
   const data = span.spanData;
   const { visit, turn } = parent;
   switch (data.type) {

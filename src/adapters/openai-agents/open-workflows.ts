@@ -1,6 +1,7 @@
 import { renewed } from '../../events/short-lived.js';
 import { currentTenant } from '../../record/ambient.js';
 import { guarded } from '../../record/policy.js';
+import type { Scope } from './scope.js';
 import type { Workflow } from './workflow.js';
 
 const SWEEP_MILLIS = 1000;
@@ -19,6 +20,12 @@ export class OpenWorkflows {
 
   nearest(traceId: string): Workflow | undefined {
     return this.ofCurrentTenant(traceId) ?? this.#byTraceId.get(traceId)?.[0];
+  }
+
+  /** The unfinished scope of the span with this id. */
+  scopeOf(traceId: string, spanId: string): Scope | undefined {
+    const scopes = this.#byTraceId.get(traceId)?.flatMap((workflow) => workflow.scopes.items());
+    return scopes?.findLast(({ span }) => span?.spanId === spanId);
   }
 
   add(workflow: Workflow): void {

@@ -1,4 +1,5 @@
 import type { Span, SpanData } from '@openai/agents';
+import { type Place, Roster } from '../../events/roster.js';
 import type { Activity } from '../../record/activity.js';
 import type { AgentVisit } from './agent-visit.js';
 import type { Invocation } from './invocation.js';
@@ -26,9 +27,11 @@ export class Scope {
   /** Finished by us, because the SDK leaves the span open for a later resume. */
   suspended = false;
   /** The unfinished scopes directly below, in order of starting. */
-  children: Set<Scope> | undefined;
+  children: Roster<Scope> | undefined;
   /** Without task spans: the run whose next agent is about to start here. */
   handingOver: Invocation | undefined;
+  #amongSiblings: Place<Scope> | undefined;
+  #inWorkflow: Place<Scope> | undefined;
 
   constructor(workflow: Workflow, parent?: Scope, span?: SdkSpan) {
     this.workflow = workflow;
@@ -40,7 +43,14 @@ export class Scope {
     this.visit = parent.visit;
     this.turn = parent.turn;
     this.tool = parent.tool;
-    parent.children ??= new Set();
-    parent.children.add(this);
+    parent.children ??= new Roster();
+    this.#amongSiblings = parent.children.add(this);
+    this.#inWorkflow = workflow.scopes.add(this);
+  }
+
+  /** Takes it off the lists of what is unfinished. */
+  leave(): void {
+    this.parent?.children?.remove(this.#amongSiblings);
+    this.workflow.scopes.remove(this.#inWorkflow);
   }
 }

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { getCurrentSpan, getCurrentTrace, type SpanData, type Trace, type TracingProcessor } from '@openai/agents';
-import { renewed, sideTable } from '../../events/short-lived.js';
+import { sideTable } from '../../events/short-lived.js';
 import type { Activity } from '../../record/activity.js';
 import { currentTenant } from '../../record/ambient.js';
 import { guarded } from '../../record/policy.js';
@@ -38,7 +38,6 @@ export class Translator implements TracingProcessor {
   // The SDK clones its spans freely, but the clones share their data.
   readonly hints: Hints = { agents: sideTable(), tools: sideTable() };
   readonly #byData = sideTable<SpanData, Scope>();
-  #openById = new Map<string, Scope>();
   readonly #byTrace = sideTable<Trace, Workflow>();
   readonly #workflows = new OpenWorkflows();
   #opening = false;
@@ -59,7 +58,7 @@ export class Translator implements TracingProcessor {
       if (!workflow) return;
       this.#byTrace.set(trace, undefined);
       workflow.ended(trace);
-      for (const child of workflow.root.children ?? []) this.#suspendIfHalted(child);
+      for (const child of workflow.root.children?.items() ?? []) this.#suspendIfHalted(child);
       // If all its spans are still held up behind another processor, they or the sweep will end it.
       if (workflow.root.children || this.registered === 'first') workflow.endIfDone();
     });
@@ -99,7 +98,7 @@ export class Translator implements TracingProcessor {
 
   currentScope(): Scope | undefined {
     const span = getCurrentSpan();
-    const scope = span && (this.#byData.get(span.spanData) ?? this.#openById.get(span.parentId ?? ''));
+    const scope = span && (this.#byData.get(span.spanData) ?? this.#openParentOf(span));
     if (scope) return scope;
     // A new workflow must not land under another tenant's that has the same trace id.
     const trace = this.#opening ? null : getCurrentTrace();
@@ -120,11 +119,7 @@ export class Translator implements TracingProcessor {
     this.#opening = false;
     if (!workflow) return undefined;
     this.#workflows.add(workflow);
-    workflow.activity.onEnd(() => {
-      this.#workflows.remove(workflow);
-      for (const id of workflow.openIds) this.#openById.delete(id);
-      this.#openById = renewed(this.#openById);
-    });
+    workflow.activity.onEnd(() => this.#workflows.remove(workflow));
     return workflow;
   }
 
@@ -132,15 +127,11 @@ export class Translator implements TracingProcessor {
     const parent = this.#parentOf(span);
     if (!parent) return undefined;
     if (parent.span) {
-      const [eldest] = parent.children ?? [];
+      const eldest = parent.children?.first;
       if (eldest?.span?.endedAt && SEQUENTIAL.has(eldest.span.spanData.type)) this.#finish(eldest, eldest.span);
     }
     const scope = new Scope(parent.workflow, parent, span);
     this.#byData.set(span.spanData, scope);
-    if (!parent.workflow.activity.ended) {
-      this.#openById.set(span.spanId, scope);
-      parent.workflow.openIds.add(span.spanId);
-    }
     scope.finish = openScope(scope, parent, span, this.hints, this.registered === 'first');
     if (scope.invocation && scope.invocation !== parent.invocation) {
       const watch = this.watches.getStore();
@@ -152,13 +143,21 @@ export class Translator implements TracingProcessor {
 
   #parentOf(span: SdkSpan): Scope | undefined {
     const { parentId, spanData, traceId } = span;
-    const parent = parentId === null ? undefined : (this.#openById.get(parentId) ?? this.#recoverParent(span));
+    const parent = parentId === null ? undefined : (this.#openParentOf(span) ?? this.#recoverParent(span));
     const startsRun = spanData.type === 'task' || (spanData.type === 'agent' && parent?.span?.spanData.type !== 'task');
     if (parent && !(startsRun && parent.workflow.tenant !== currentTenant()?.orgId)) return parent;
     // A run resumed from a state in memory starts no trace, and nor does one for another tenant inside a trace.
     const trace = getCurrentTrace();
     return this.#workflowFor(trace?.traceId === traceId ? trace : { traceId, name: 'Agent workflow', groupId: null })
       ?.root;
+  }
+
+  #openParentOf({ parentId, previousSpan, traceId }: SdkSpan): Scope | undefined {
+    if (parentId === null) return undefined;
+    const likely = previousSpan ?? getCurrentSpan();
+    const scope = likely?.spanId === parentId ? this.#byData.get(likely.spanData) : undefined;
+    if (scope && !scope.finished && !scope.workflow.activity.ended) return scope;
+    return this.#workflows.scopeOf(traceId, parentId);
   }
 
   /** For a parent that has ended, was evicted, or was started by the run that this one resumes. */
@@ -178,10 +177,8 @@ export class Translator implements TracingProcessor {
     if (scope.finished) return;
     scope.finished = true;
     this.#finishChildren(scope);
-    this.#openById.delete(span.spanId);
     const { parent, workflow } = scope;
-    workflow.openIds.delete(span.spanId);
-    parent?.children?.delete(scope);
+    scope.leave();
     scope.finish?.(span);
     if (parent !== workflow.root || parent.handingOver) return;
     workflow.endIfDone();
@@ -189,7 +186,8 @@ export class Translator implements TracingProcessor {
   }
 
   #finishChildren(scope: Scope): void {
-    for (const child of scope.children ?? []) {
+    if (!scope.children?.size) return;
+    for (const child of scope.children.items()) {
       if (child.span?.endedAt) this.#finish(child, child.span);
       else this.#suspendIfHalted(child);
     }

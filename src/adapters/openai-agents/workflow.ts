@@ -1,5 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import { getCurrentTrace, type Trace } from '@openai/agents';
+import { Roster } from '../../events/roster.js';
 import type { Ending } from '../../record/activity.js';
 import { AgentSpan } from '../../record/agent-span.js';
 import { currentTenant } from '../../record/ambient.js';
@@ -15,7 +16,7 @@ export class Workflow {
   readonly root: Scope;
   readonly tenant = currentTenant()?.orgId;
   /** The SDK's spans that have yet to end, and never may. */
-  readonly openIds = new Set<string>();
+  readonly scopes = new Roster<Scope>();
   /** How the latest run in the trace ended. */
   ending: Ending & { output?: unknown } = {};
   #hasInput = false;

@@ -1,6 +1,8 @@
 import type { HrTime, SpanContext } from '@opentelemetry/api';
 import protobuf, { type Writer } from 'protobufjs/minimal.js';
+import type { JoinedText } from '../../events/span-record.js';
 import type { BufferPool } from '../buffer-pool.js';
+import { total } from '../outbox.js';
 import type { FinishedSpan, SpanResource } from '../span.js';
 
 // Field numbers are those of opentelemetry/proto/trace/v1/trace.proto.
@@ -14,6 +16,9 @@ const HAS_IS_REMOTE = 0x100;
 const IS_REMOTE = 0x200;
 /** Each level is up to three nested messages, and common protobuf parsers stop at 100. */
 const MAX_VALUE_DEPTH = 24;
+/** protobufjs asks for the room of the longest varint, whatever it writes. */
+const WRITER_SLACK = 16;
+const COMMA = 0x2c;
 const SHORT_TEXT = 24;
 const MAX_KNOWN_KEYS = 1000;
 const MAX_LABEL_LENGTH = 48;
@@ -37,6 +42,13 @@ export interface Origin {
 export interface EncodedSpan {
   origin: Origin;
   message: Uint8Array;
+}
+
+/** A `ResourceSpans` or `ScopeSpans`, measured before it is written. */
+interface Group<Child> {
+  fields: Uint8Array;
+  children: Child[];
+  bytes: number;
 }
 
 /** protobufjs's writer, which under Node writes into a Buffer. */
@@ -108,30 +120,40 @@ export function encodeScope(scope: FinishedSpan['instrumentationScope']): Uint8A
 
 /** An `ExportTraceServiceRequest` that gives each resource and scope once. */
 export function encodeRequest(spans: EncodedSpan[], pool?: BufferPool): Buffer {
-  const byOrigin = new Map<Origin, Uint8Array[]>();
-  let capacity = 0;
+  const scopes = new Map<Origin, Group<Uint8Array>>();
   for (const { origin, message } of spans) {
-    if (!byOrigin.get(origin)?.push(message)) {
-      byOrigin.set(origin, [message]);
-      capacity += origin.resource.length + origin.scope.length + 32;
+    const scope = scopes.get(origin) ?? groupOf(origin.scope);
+    scopes.set(origin, addTo(scope, message, message.length));
+  }
+  const resources: Group<Group<Uint8Array>>[] = [];
+  for (const [{ resource }, scope] of scopes) {
+    let last = resources.at(-1);
+    if (!last || Buffer.compare(last.fields, resource) !== 0) {
+      last = groupOf(resource);
+      resources.push(last);
     }
-    capacity += message.length + 6;
+    addTo(last, scope, scope.bytes);
   }
 
-  const writer = createWriter(capacity, pool);
-  let resource: Uint8Array | undefined;
-  for (const [origin, messages] of byOrigin) {
-    if (!resource || Buffer.compare(resource, origin.resource) !== 0) {
-      if (resource) writer.ldelim();
-      resource = origin.resource;
-      writer.uint32(delimited(1)).fork().raw(resource);
+  const writer = createWriter(total(resources, ({ bytes }) => fieldSize(bytes)) + WRITER_SLACK, pool);
+  for (const resource of resources) {
+    writer.uint32(delimited(1)).uint32(resource.bytes).raw(resource.fields);
+    for (const scope of resource.children) {
+      writer.uint32(delimited(2)).uint32(scope.bytes).raw(scope.fields);
+      for (const message of scope.children) writer.uint32(delimited(2)).bytes(message);
     }
-    writer.uint32(delimited(2)).fork().raw(origin.scope);
-    for (const message of messages) writer.uint32(delimited(2)).bytes(message);
-    writer.ldelim();
   }
-  if (resource) writer.ldelim();
   return writer.buf.subarray(0, writer.pos);
+}
+
+function groupOf<Child>(fields: Uint8Array): Group<Child> {
+  return { fields, children: [], bytes: fields.length };
+}
+
+function addTo<Child>(group: Group<Child>, child: Child, childBytes: number): Group<Child> {
+  group.children.push(child);
+  group.bytes += fieldSize(childBytes);
+  return group;
 }
 
 function writeContext(writer: BufferWriter, context: SpanContext): void {
@@ -165,13 +187,18 @@ function writeString(writer: BufferWriter, field: number, text: string): void {
 }
 
 function writeInPlace(writer: BufferWriter, text: string, maxBytes: number, encoding: BufferEncoding): void {
-  const needed = writer.pos + maxBytes;
+  const written = reserve(writer, maxBytes).write(text, writer.pos, encoding);
+  writer.pos += written;
+}
+
+function reserve(writer: BufferWriter, bytes: number): Buffer {
+  const needed = writer.pos + bytes;
   if (needed > writer.buf.length) {
     const larger = Buffer.allocUnsafe(Math.max(needed, 2 * writer.buf.length));
     writer.buf.copy(larger, 0, 0, writer.pos);
     writer.buf = larger;
   }
-  writer.pos += writer.buf.write(text, writer.pos, encoding);
+  return writer.buf;
 }
 
 function writeCount(writer: BufferWriter, field: number, count: number | undefined): void {
@@ -212,10 +239,13 @@ function writeSpanAttributes(writer: BufferWriter, { attributes, history }: Fini
       writer.raw(known.labelled[index] as Uint8Array);
       continue;
     }
+    if (history && value === history.text) {
+      writePieces(writer, known.bytes, history);
+      continue;
+    }
     const start = writer.pos;
     writer.uint32(delimited(9)).fork().raw(known.bytes);
-    if (history && value === history.text) writePieces(writer, history.pieces);
-    else writeValue(writer, 2, value);
+    writeValue(writer, 2, value);
     writer.ldelim();
     if (label === undefined || known.labels.length >= LABELS_PER_KEY) continue;
     known.labels.push(label);
@@ -223,11 +253,21 @@ function writeSpanAttributes(writer: BufferWriter, { attributes, history }: Fini
   }
 }
 
-/** An `AnyValue` of one string. */
-function writePieces(writer: BufferWriter, pieces: string[]): void {
-  writer.uint32(delimited(2)).fork().uint32(delimited(1)).fork();
-  for (const piece of pieces) writeInPlace(writer, piece, 3 * piece.length, 'utf8');
-  writer.ldelim().ldelim();
+/** A span's attribute of one long string. Lengths go first, since `ldelim` would move all the text at each level. */
+function writePieces(writer: BufferWriter, key: Uint8Array, { pieces, bytes }: JoinedText): void {
+  writer.uint32(delimited(9)).uint32(key.length + fieldSize(fieldSize(bytes)));
+  writer.raw(key).uint32(delimited(2)).uint32(fieldSize(bytes));
+  writer.uint32(delimited(1)).uint32(bytes);
+  const buffer = reserve(writer, bytes);
+  for (const piece of pieces) {
+    if (piece === ',') buffer[writer.pos++] = COMMA;
+    else writer.pos += buffer.write(piece, writer.pos);
+  }
+}
+
+/** The size of a delimited field with a number below 16. */
+function fieldSize(contentBytes: number): number {
+  return 1 + Math.ceil((32 - Math.clz32(contentBytes | 1)) / 7) + contentBytes;
 }
 
 function learnKey(key: string): KnownKey {

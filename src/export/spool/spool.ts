@@ -109,6 +109,10 @@ export class Spool implements Outbox<Segment> {
     return this.pending() - total(this.batches, (segment) => (segment.file ? segment.count : 0));
   }
 
+  canWait(segment: Segment): boolean {
+    return segment === this.batches.at(-1) && segment.file !== undefined && segment.memory !== undefined;
+  }
+
   persist(): void {
     this.#encode();
     this.#store();

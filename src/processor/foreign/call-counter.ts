@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { GenAi, Ledger } from '../../events/attributes.js';
+import { exit } from '../../events/exit.js';
 import { hasUsage } from '../../events/readers.js';
-import { renewed } from '../../events/short-lived.js';
 import type { SpanView } from '../span-view.js';
 import { dropUsage } from './adopt.js';
 import { kindOfOperation } from './recognise.js';
@@ -11,6 +11,7 @@ const MAX_REMEMBERED = 10_000;
 // Two for each call. Its twin comes within moments, and a longer memory only fills the old heap.
 const MAX_RESPONSE_KEYS = 2000;
 const MAX_UNINDEXED = 256;
+const MAX_IDLE_TENANTS = 100;
 const MAX_ID_LENGTH = 512;
 
 interface Tokens {
@@ -56,7 +57,7 @@ export class CallCounter {
   readonly #byResponse = new LRUCache<string, Call>({ max: MAX_RESPONSE_KEYS });
   readonly #below = new LRUCache<string, Below>({ max: MAX_REMEMBERED });
   /** How many model spans of our own shape each tenant has open. */
-  #open = new Map<unknown, number>();
+  readonly #open = new Map<unknown, number>();
   /** The recorder's latest calls. Most applications never have another library's, so they are indexed only then. */
   #unindexed: Call[] | undefined = [];
   #recordedCalls = 0;
@@ -69,9 +70,14 @@ export class CallCounter {
   /** Notes that a model span of our own shape has started (1) or is ending (-1). */
   track(orgId: string | undefined, change: 1 | -1): void {
     const open = (this.#open.get(orgId) ?? 0) + change;
-    if (open > 0) this.#open.set(orgId, open);
+    // Deleting makes a map build a new table, so a few idle tenants stay.
+    if (open > 0 || this.#open.size <= MAX_IDLE_TENANTS) this.#open.set(orgId, Math.max(open, 0));
     else this.#open.delete(orgId);
-    this.#open = renewed(this.#open);
+  }
+
+  /** Whether another library has reported a model call. From then on it matters just when a span is added. */
+  get hasRivals(): boolean {
+    return this.#unindexed === undefined;
   }
 
   /** Publishes an agent span that has ended: now, or once it is known whether it counts. */
@@ -88,13 +94,14 @@ export class CallCounter {
     if (kind === 'step' && below) this.#tally(view, below);
     else if (kind === 'run' || (below && kind !== 'model')) this.#tally(view, DEEPER);
 
-    if (wasModel && !this.#unindexed) {
-      const lastOpen = origin.recorded && !this.#open.has(orgId);
+    if (wasModel && this.hasRivals) {
+      const lastOpen = origin.recorded && !this.#open.get(orgId);
       this.#waiting.release(
         (held) => held.parentSpanId === view.spanId || (lastOpen && held.attributes[Ledger.orgId] === orgId),
       );
     }
-    if (call && !origin.recorded && (origin.inModel || this.#open.has(orgId))) this.#waiting.hold(call, view);
+    const twinMayCome = !origin.recorded && (origin.inModel || this.#open.get(orgId)) && !exit.begun;
+    if (call && twinMayCome) this.#waiting.hold(call, view);
     else this.#publish(view);
   }
 

@@ -4,19 +4,16 @@ import type { SpanView } from '../span-view.js';
 const WAIT_MILLIS = 100;
 const MAX_WAITING = 256;
 
-/** Holds spans back for a moment. Each is published in the end: when released, when its time is up, or at exit. */
+/** Holds spans back for a moment. Each is published in the end: when released, or when its time is up. */
 export class WaitingRoom<Key> {
   readonly #publish: (view: SpanView) => void;
   readonly #held = new Map<Key, { view: SpanView; timer: NodeJS.Timeout }>();
-  readonly #releaseAll = (): void => this.release(() => true);
 
   constructor(publish: (view: SpanView) => void) {
     this.#publish = publish;
   }
 
   hold(key: Key, view: SpanView): void {
-    // Prepended, to come before the exporter's listener, which spools what it has.
-    if (this.#held.size === 0) process.prependListener('exit', this.#releaseAll);
     this.#held.set(key, { view, timer: setTimeout(() => this.#letGo(key), WAIT_MILLIS).unref() });
     if (this.#held.size > MAX_WAITING) this.#letGo(this.#held.keys().next().value as Key);
   }
@@ -34,7 +31,6 @@ export class WaitingRoom<Key> {
     if (!held) return;
     clearTimeout(held.timer);
     this.#held.delete(key);
-    if (this.#held.size === 0) process.removeListener('exit', this.#releaseAll);
     this.#publish(held.view);
   }
 }
