@@ -1,4 +1,4 @@
-// One contender on one workload. Each message is a number of runs; the answer is their CPU time, export included.
+// One contender on one workload. A message asks for runs, or for a flush and the CPU milliseconds since the last one.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -20,7 +20,14 @@ async function spanProcessors() {
       process.exit(1);
     };
     const exporter = new OtlpExporter({ url, spoolDir });
-    return [new AgentEventProcessor({ orgId: 'acme', captureContent: variant === 'content on', exporter, onError })];
+    const processor = new AgentEventProcessor({
+      orgId: 'acme',
+      captureContent: variant !== 'default',
+      exporter,
+      onError,
+    });
+    if (variant === 'subscribed') processor.on('cost.record', () => {});
+    return [processor];
   }
   const { OTLPTraceExporter } = await import(
     `@opentelemetry/exporter-trace-otlp-${variant === 'JSON' ? 'http' : 'proto'}`
@@ -43,16 +50,19 @@ const provider = new NodeTracerProvider({ spanProcessors: await spanProcessors()
 provider.register();
 const { run, answer, calls } = await (await import(`./workloads/${framework}.mjs`)).prepare(size, name);
 
-process.on('message', async (runs) => {
-  const before = process.cpuUsage();
+let counted = process.cpuUsage();
+process.on('message', async ({ runs = 0, flush }) => {
   for (let index = 0; index < runs; index++) {
     if ((await run()) !== answer) throw new Error(`${name} changed the answer`);
     // Scripted replies never reach the event loop, as real ones would.
     await nextTurn();
   }
+  if (!flush) return process.send(0);
   await provider.forceFlush();
-  const { user, system } = process.cpuUsage(before);
-  process.send((user + system) / 1000 / runs);
+  // This includes what timers and helper threads did while other contenders had their turn.
+  const { user, system } = process.cpuUsage(counted);
+  counted = process.cpuUsage();
+  process.send((user + system) / 1000);
 });
 process.on('disconnect', () => process.exit());
 process.send({ calls });

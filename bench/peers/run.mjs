@@ -1,4 +1,4 @@
-// Usage: node bench/peers/run.mjs [--starts 2] [--rounds 4] [--only spanledger,floor] [langgraph | langgraph/small ...]
+// Usage: node bench/peers/run.mjs [--starts 1] [--rounds 12] [--only spanledger,floor] [langgraph | langgraph/small ...]
 import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -7,19 +7,22 @@ import { quantile, startChild } from './child.mjs';
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    starts: { type: 'string', default: '2' },
-    rounds: { type: 'string', default: '4' },
+    starts: { type: 'string', default: '1' },
+    rounds: { type: 'string', default: '12' },
     only: { type: 'string' },
   },
 });
-const WARM_UP_ROUNDS = 7;
+// A machine's speed drifts within seconds, so a round is several short turns of each contender.
+const TURNS_PER_ROUND = 4;
+const OTHERS = ['OpenInference', 'OpenLLMetry', 'Langfuse'];
+// `runs` take about a quarter of a second. V8 compiles what is called once a run only after thousands of them.
 const WORKLOADS = [
-  { framework: 'openai-agents', size: 'small', runs: 400, peers: ['OpenInference'] },
-  { framework: 'openai-agents', size: 'large', runs: 20, peers: ['OpenInference'] },
-  { framework: 'langgraph', size: 'small', runs: 200, peers: ['OpenInference', 'OpenLLMetry', 'Langfuse'] },
-  { framework: 'langgraph', size: 'large', runs: 15, peers: ['OpenInference', 'OpenLLMetry', 'Langfuse'] },
-  { framework: 'bedrock', size: 'small', runs: 500, peers: ['OpenInference'] },
-  { framework: 'bedrock', size: 'large', runs: 200, peers: ['OpenInference'] },
+  { framework: 'openai-agents', size: 'small', runs: 150, warmUp: 9000, peers: ['OpenInference'] },
+  { framework: 'openai-agents', size: 'large', runs: 6, warmUp: 360, peers: ['OpenInference'] },
+  { framework: 'langgraph', size: 'small', runs: 50, warmUp: 5000, peers: OTHERS },
+  { framework: 'langgraph', size: 'large', runs: 6, warmUp: 360, peers: OTHERS },
+  { framework: 'bedrock', size: 'small', runs: 250, warmUp: 9000, peers: ['OpenInference'] },
+  { framework: 'bedrock', size: 'large', runs: 80, warmUp: 4000, peers: ['OpenInference'] },
 ].filter(
   ({ framework, size }) =>
     positionals.length === 0 || positionals.some((chosen) => `${framework}/${size}`.startsWith(chosen)),
@@ -31,11 +34,11 @@ const env = Object.fromEntries(
   Object.entries(process.env).filter(([key]) => !/^(OTEL|LANG(SMITH|CHAIN|FUSE)|TRACELOOP|OPENAI)_/.test(key)),
 );
 
-async function measure({ framework, size, runs, peers }) {
+async function measure({ framework, size, runs, warmUp, peers }) {
   const rows = [
     { name: 'untraced' },
     { name: 'floor' },
-    ...['content on', 'default'].map((variant) => ({ name: 'spanledger', variant })),
+    ...['content on', 'default', 'subscribed'].map((variant) => ({ name: 'spanledger', variant })),
     ...peers.flatMap((name) => ['protobuf', 'JSON'].map((variant) => ({ name, variant }))),
   ]
     .filter(({ name }) => !values.only || values.only.split(',').includes(name))
@@ -46,27 +49,40 @@ async function measure({ framework, size, runs, peers }) {
       const job = { framework, size, name: row.name, variant: row.variant, url: sink.greeting + row.path };
       row.child = await startChild(new URL('contender.mjs', import.meta.url), [JSON.stringify(job)], { env });
     }
-    await Promise.all(
-      rows.map(async (row) => {
-        for (let round = 0; round < WARM_UP_ROUNDS; round++) await row.child.ask(runs);
-      }),
-    );
-    for (let round = -1; round < values.rounds; round++) {
-      for (const row of round % 2 ? rows.toReversed() : rows) {
-        const millis = await row.child.ask(runs);
-        // A stock batch processor's flush does not wait for a request that is already on its way.
-        await sleep(50);
-        const { spans, bytes } = await sink.ask(row.path);
-        // This round only empties the sink's counts.
-        if (round < 0) continue;
+    for (let done = 0; done < warmUp; done += runs) await Promise.all(rows.map((row) => row.child.ask({ runs })));
+    await playRound(rows, runs, 1);
+    for (let round = 0; round < values.rounds; round++) {
+      for (const { row, millis, spans, bytes } of await playRound(rows, runs, TURNS_PER_ROUND)) {
         row.samples.push(millis);
-        checkSpans(row, spans / runs);
-        row.bytes = bytes / runs;
+        checkSpans(row, spans);
+        row.bytes = bytes;
       }
     }
     for (const row of rows) row.child.stop();
   }
-  return rows.map((row) => ({ ...row, median: quantile(row.samples, 0.5) }));
+  return rows;
+}
+
+/** Each contender's CPU, spans and bytes for one run. */
+async function playRound(rows, runs, turns) {
+  const used = new Map();
+  for (let turn = 1; turn <= turns; turn++) {
+    for (const row of turn % 2 ? rows : rows.toReversed())
+      used.set(row, await row.child.ask({ runs, flush: turn === turns }));
+  }
+  // A stock batch processor's flush does not wait for a request that is already on its way.
+  await sleep(100);
+  const results = [];
+  for (const row of rows) {
+    const { spans, bytes } = await sink.ask(row.path);
+    results.push({
+      row,
+      millis: used.get(row) / runs / turns,
+      spans: spans / runs / turns,
+      bytes: bytes / runs / turns,
+    });
+  }
+  return results;
 }
 
 /** Nobody wins by dropping: every run must bring the same spans, at least one for each model and tool call. */
@@ -77,27 +93,29 @@ function checkSpans(row, spans) {
   row.spans = spans;
 }
 
+/** Contenders are compared within each round, and the median is taken of that. */
 function print(title, rows, peers) {
-  const median = (name) => rows.find((row) => row.name === name)?.median;
-  const fastest = Math.min(...rows.filter((row) => peers.includes(row.name)).map((row) => row.median));
-  console.log(
-    `\n### ${title}\n\n| Contender | CPU ms | Quartiles | Added ms | Ratio | Spans | kB |\n|---|--:|--:|--:|--:|--:|--:|`,
-  );
+  const median = (samples) => quantile(samples, 0.5);
+  const spread = (samples) => [0.25, 0.75].map((share) => quantile(samples, share).toFixed(2)).join('–');
+  const over = (name, { samples }) =>
+    samples.map((millis, round) => millis - rows.find((row) => row.name === name)?.samples[round]);
+  const [fastest] = rows
+    .filter((row) => peers.includes(row.name))
+    .map((row) => over('floor', row))
+    .sort((a, b) => median(a) - median(b));
+  console.log(`\n### ${title}\n\n| Contender | CPU ms | Added ms | Quartiles | Ratio | Quartiles | Spans | kB |`);
+  console.log('|---|--:|--:|--:|--:|--:|--:|--:|');
   for (const row of rows) {
+    const added = over('untraced', row);
     const cells = [
       row.variant ? `${row.name}, ${row.variant}` : row.name,
-      row.median.toFixed(2),
-      [0.25, 0.75].map((share) => quantile(row.samples, share).toFixed(2)).join('–'),
-      (row.median - median('untraced')).toFixed(2),
-      ...(row.variant
-        ? [
-            ((row.median - median('floor')) / (fastest - median('floor'))).toFixed(2),
-            row.spans.toFixed(0),
-            (row.bytes / 1000).toFixed(1),
-          ]
-        : ['', '', '']),
+      median(row.samples).toFixed(2),
+      median(added).toFixed(2),
+      spread(added),
     ];
-    console.log(`| ${cells.join(' | ')} |`);
+    const ratios = over('floor', row).map((millis, round) => millis / fastest?.[round]);
+    const traced = [median(ratios).toFixed(2), spread(ratios), row.spans.toFixed(0), (row.bytes / 1000).toFixed(1)];
+    console.log(`| ${[...cells, ...traced.map((cell) => (row.variant ? cell : ''))].join(' | ')} |`);
   }
 }
 

@@ -10,20 +10,27 @@ import { type JudgeResult, type Outcome, outcomeOf } from './judge.js';
 export const EVALS_FRAMEWORK = 'spanledger';
 
 /** One judge's look at one span. Model calls made within it count as judge spend. */
-export class EvaluationSpan extends Activity {
-  constructor(origin: Origin, { judgeKey, nodeKey }: Pick<JudgeResult, 'judgeKey' | 'nodeKey'>, placement?: Placement) {
-    super(origin, { name: `evaluate ${judgeKey}`, kind: 'evaluation' }, { purpose: 'evaluation', placement });
-    this.set(GenAi.evaluationName, judgeKey);
-    this.set(Ledger.evaluationNode, nodeKey);
-  }
+export function startEvaluation(
+  origin: Origin,
+  { judgeKey, nodeKey }: Pick<JudgeResult, 'judgeKey' | 'nodeKey'>,
+  placement?: Placement,
+): Activity {
+  const span = new Activity(
+    origin,
+    { name: `evaluate ${judgeKey}`, kind: 'evaluation' },
+    { purpose: 'evaluation', placement },
+  );
+  span.set(GenAi.evaluationName, judgeKey);
+  span.set(Ledger.evaluationNode, nodeKey);
+  return span;
+}
 
-  conclude(outcome: Outcome): void {
-    if ('verdict' in outcome) {
-      this.set(GenAi.evaluationScore, outcome.verdict.score);
-      this.setCaptured(GenAi.evaluationExplanation, this.content?.text('reasoning', outcome.verdict.reasoning));
-    }
-    this.end('error' in outcome ? { status: 'failed', error: outcome.error } : {});
+export function endEvaluation(span: Activity, outcome: Outcome): void {
+  if ('verdict' in outcome) {
+    span.set(GenAi.evaluationScore, outcome.verdict.score);
+    span.setCaptured(GenAi.evaluationExplanation, span.content?.text('reasoning', outcome.verdict.reasoning));
   }
+  span.end('error' in outcome ? { status: 'failed', error: outcome.error } : {});
 }
 
 /** Places a span under one that is known only by its ids. Undefined if they are not valid ids. */
@@ -54,7 +61,8 @@ export function recordEvaluation(target: EvaluationTarget, result: JudgeResult):
     const source = new Source({ framework: EVALS_FRAMEWORK, tracerProvider: target.tracerProvider });
     const keys = { judgeKey: result.judgeKey, nodeKey: result.nodeKey ?? UNAVAILABLE };
     const record = (): void =>
-      new EvaluationSpan(source, keys, placement).conclude(
+      endEvaluation(
+        startEvaluation(source, keys, placement),
         result.success === false ? { error: result.error } : outcomeOf(result),
       );
     if (target.orgId === undefined) record();

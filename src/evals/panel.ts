@@ -5,7 +5,7 @@ import { isObject } from '../events/json.js';
 import { guarded, livePolicies, type Policy } from '../record/policy.js';
 import { within } from '../record/recorder.js';
 import { type AdapterOptions, Source } from '../record/source.js';
-import { EVALS_FRAMEWORK, EvaluationSpan, placeUnder } from './evaluation-span.js';
+import { EVALS_FRAMEWORK, endEvaluation, placeUnder, startEvaluation } from './evaluation-span.js';
 import { askJudge, type Judge, type JudgeResult, judgeError, resultOf } from './judge.js';
 import { type EvalRequest, judgedActivity } from './runner.js';
 
@@ -109,13 +109,12 @@ export class Panel {
     refusal?: Error,
   ): Promise<JudgeResult> {
     const keys = { judgeKey: judge.key, nodeKey: request.nodeKey };
-    const span = guarded(
-      'An evaluation',
-      () => new EvaluationSpan(judgedActivity(request) ?? this.#source, keys, placeUnder(request)),
+    const span = guarded('An evaluation', () =>
+      startEvaluation(judgedActivity(request) ?? this.#source, keys, placeUnder(request)),
     );
     const ask = (): ReturnType<typeof askJudge> => askJudge(judge, request, this.#timeoutMillis, controller);
     const outcome = refusal ? { error: refusal } : await (span ? within(span, ask) : ask());
-    guarded('An evaluation', () => span?.conclude(outcome));
+    guarded('An evaluation', () => span && endEvaluation(span, outcome));
     return resultOf(judge.key, request.nodeKey, outcome);
   }
 }

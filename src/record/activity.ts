@@ -54,7 +54,10 @@ export interface Shape {
   agentName?: string;
 }
 
-/** An open span of the recorder's: it knows its run, and lets content on only through the run's policy. */
+/**
+ * An open span of the recorder's: it knows its run, and lets content on only through the run's policy. It has three
+ * subclasses. A fourth would slow every field access here, since V8 caches four shapes at each.
+ */
 export class Activity {
   readonly span: Span;
   readonly source: Source;

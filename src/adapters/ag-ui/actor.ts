@@ -1,12 +1,12 @@
 import type { Activity } from '../../record/activity.js';
 import type { AgentSpan } from '../../record/agent-span.js';
 import { type Message, textMessage } from '../../record/messages.js';
-import { StepSpan } from '../../record/step-span.js';
+import { startStep } from '../../record/step-span.js';
 
 /** The run's own agent or one of its sub-agents: its span, its open steps and what it has said. */
 export class Actor {
   readonly span: AgentSpan;
-  readonly #steps = new Map<string, StepSpan>();
+  readonly #steps = new Map<string, Activity>();
   /** By message id. Empty while content is off. */
   readonly #said = new Map<string, { role: string; text: string }>();
 
@@ -21,7 +21,7 @@ export class Actor {
 
   /** Steps may overlap in any way, so they are siblings. */
   startStep(name: string): void {
-    this.#steps.set(name, new StepSpan(this.span, { name }));
+    this.#steps.set(name, startStep(this.span, { name }));
   }
 
   endStep(name: string): void {

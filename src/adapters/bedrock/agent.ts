@@ -13,7 +13,7 @@ import { AgentSpan } from '../../record/agent-span.js';
 import { describeError } from '../../record/errors.js';
 import { recordGuardrail } from '../../record/guardrail.js';
 import { recordHandoff } from '../../record/handoff.js';
-import { StepSpan } from '../../record/step-span.js';
+import { startStep } from '../../record/step-span.js';
 import { ModelCalls } from './model-calls.js';
 import { Repeats } from './repeats.js';
 import type { Timeline } from './timeline.js';
@@ -57,8 +57,9 @@ export class Agent {
     else if (trace.failureTrace) this.#failure = { ...trace.failureTrace };
     else if (trace.customOrchestrationTrace) {
       const { startMillis, endMillis } = this.#timeline.interval(undefined, at);
-      const output = trace.customOrchestrationTrace.event?.text;
-      new StepSpan(this.span, { name: 'custom_orchestration', startMillis }).end({ output, endMillis });
+      const step = startStep(this.span, { name: 'custom_orchestration', startMillis });
+      step.setContent(Ledger.output, trace.customOrchestrationTrace.event?.text);
+      step.end({ endMillis });
     }
   }
 

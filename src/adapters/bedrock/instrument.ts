@@ -34,7 +34,8 @@ export function instrumentBedrock<Client extends BedrockClient>(client: Client, 
         try {
           const result = await context.with(invocation.context, () => next({ ...args, input: request }));
           const output = result.output as { completion?: AsyncIterable<StreamEvent> };
-          if (output.completion) output.completion = observed(output.completion, invocation, !asked.enableTrace);
+          if (output.completion)
+            output.completion = new ObservedStream(output.completion, invocation, !asked.enableTrace);
           else guarded(CALL, () => invocation.end({}));
           return result;
         } catch (error) {
@@ -49,29 +50,33 @@ export function instrumentBedrock<Client extends BedrockClient>(client: Client, 
 }
 
 /** The same stream, read at the caller's pace. `hidesTraces` keeps out the events that the caller did not ask for. */
-function observed(
-  completion: AsyncIterable<StreamEvent>,
-  invocation: Invocation,
-  hidesTraces: boolean,
-): AsyncIterable<StreamEvent> {
-  let first: StreamEvent | undefined;
-  return {
-    async *[Symbol.asyncIterator]() {
-      let ending: Ending = { status: 'cancelled' };
-      try {
-        for await (const event of completion) {
-          // The SDK repeats the first event to a second loop.
-          if (event !== first) guarded(CALL, () => invocation.read(event));
-          first ??= event;
-          if (!(hidesTraces && event.trace)) yield event;
-        }
-        ending = {};
-      } catch (error) {
-        ending = { error };
-        throw error;
-      } finally {
-        guarded(CALL, () => invocation.end(ending));
+class ObservedStream implements AsyncIterable<StreamEvent> {
+  readonly #completion: AsyncIterable<StreamEvent>;
+  readonly #invocation: Invocation;
+  readonly #hidesTraces: boolean;
+  #first: StreamEvent | undefined;
+
+  constructor(completion: AsyncIterable<StreamEvent>, invocation: Invocation, hidesTraces: boolean) {
+    this.#completion = completion;
+    this.#invocation = invocation;
+    this.#hidesTraces = hidesTraces;
+  }
+
+  async *[Symbol.asyncIterator](): AsyncIterator<StreamEvent> {
+    let ending: Ending = { status: 'cancelled' };
+    try {
+      for await (const event of this.#completion) {
+        // The SDK repeats the first event to a second loop.
+        if (event !== this.#first) guarded(CALL, () => this.#invocation.read(event));
+        this.#first ??= event;
+        if (!(this.#hidesTraces && event.trace)) yield event;
       }
-    },
-  };
+      ending = {};
+    } catch (error) {
+      ending = { error };
+      throw error;
+    } finally {
+      guarded(CALL, () => this.#invocation.end(ending));
+    }
+  }
 }

@@ -13,6 +13,7 @@ export function chainFrame(start: RunStart, input: unknown, runId: string): Fram
   return {
     kind: 'chain',
     activity,
+    runIds: [],
     graph: undefined,
     node: undefined,
     end(output, extra) {
@@ -26,10 +27,11 @@ export function chainFrame(start: RunStart, input: unknown, runId: string): Fram
 }
 
 /** A sequence, prompt, parser or edge. It has no span, and passes what it starts to the span above. */
-export function plumbingFrame({ activity, graph, node, toolName }: Frame, input: unknown): Frame {
+export function plumbingFrame({ activity, runIds, graph, node, toolName }: Frame, input: unknown): Frame {
   return {
     kind: 'plumbing',
     activity,
+    runIds,
     graph,
     node,
     toolName,

@@ -16,6 +16,8 @@ export interface Frame {
   /** The nearest graph and node, itself included. */
   readonly graph: GraphFrame | undefined;
   readonly node: NodeFrame | undefined;
+  /** The runs that have this frame's span as theirs. */
+  readonly runIds: string[];
   /** Set inside a tool. */
   readonly toolName?: string;
   end(output: unknown, extra?: Record<string, unknown>): void;
@@ -34,7 +36,6 @@ class Frames {
   #open = new Map<string, Frame>();
   // Runs whose span was ended for them. They may yet call back, with usage or with more work.
   readonly #evicted = new LRUCache<string, Frame>({ max: MAX_EVICTED_FRAMES });
-  readonly #idsBySpan = sideTable<Activity, string[]>();
   // All that a node starts inherits its path array, so the node can be found for as long as any such work lives.
   readonly #nodesByPath = sideTable<object, Frame>();
 
@@ -51,7 +52,7 @@ class Frames {
   }
 
   add(runId: string, frame: Frame, metadata: Metadata): void {
-    const { activity } = frame;
+    const { activity, runIds } = frame;
     const path = metadata?.langgraph_path;
     if (frame.kind === 'node' && Array.isArray(path)) this.#nodesByPath.set(path, frame);
     if (activity.ended) {
@@ -59,10 +60,7 @@ class Frames {
       return;
     }
     this.#open.set(runId, frame);
-    const ids = this.#idsBySpan.get(activity) ?? [];
-    if (ids.push(runId) > 1) return;
-    this.#idsBySpan.set(activity, ids);
-    activity.onEnd(() => this.#evict(ids));
+    if (runIds.push(runId) === 1) activity.onEnd(() => this.#evict(runIds));
   }
 
   /** Gives the frame to the first caller only. */
@@ -82,7 +80,7 @@ class Frames {
   #evict(runIds: string[]): void {
     for (const runId of runIds) {
       const frame = this.#open.get(runId);
-      if (this.#open.delete(runId)) this.#evicted.set(runId, frame);
+      if (frame && this.#open.delete(runId)) this.#evicted.set(runId, frame);
     }
   }
 }

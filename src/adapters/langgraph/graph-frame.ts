@@ -34,6 +34,7 @@ const LOOP_NODE = /^(tools|model_request)$|\.(before|after)_(agent|model)$/;
 export class GraphFrame implements Frame {
   readonly kind = 'graph';
   readonly activity: AgentSpan;
+  readonly runIds: string[] = [];
   readonly graph = this;
   readonly node: NodeFrame | undefined;
   readonly name: string;

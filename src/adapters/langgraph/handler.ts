@@ -1,45 +1,31 @@
 import type { Serialized } from '@langchain/core/load/serializable';
 import type { BaseMessage } from '@langchain/core/messages';
-import { GraphCallbackHandler, START } from '@langchain/langgraph';
+import { START } from '@langchain/langgraph';
 import { Ledger } from '../../events/attributes.js';
 import { addActivityFinder } from '../../record/ambient.js';
 import { guarded } from '../../record/policy.js';
 import { type AdapterOptions, Source } from '../../record/source.js';
 import { chainFrame, plumbingFrame } from './chain-frames.js';
-import { callerId, type Frame, frames, type Metadata } from './frames.js';
+import { type Frame, frames, type Metadata } from './frames.js';
 import { GraphFrame } from './graph-frame.js';
 import { modelFrame } from './model-frame.js';
 import { NodeFrame } from './node-frame.js';
-import { onFlagRead, reachDescendants } from './reach.js';
+import { ReachingHandler } from './reach.js';
 import type { RunStart } from './start.js';
 import { toolFrame } from './tool-frame.js';
 
 type Extra = Record<string, unknown>;
 
 /** Traces the graph or runnable in whose `callbacks` it is given. One handler serves any number of runs at once. */
-export class LangGraphHandler extends GraphCallbackHandler {
+export class LangGraphHandler extends ReachingHandler {
   override name = 'spanledger';
-  // LangChain's background queue would run callbacks late, in another request's context.
-  override awaitHandlers = true;
   override ignoreCustomEvent = true;
   readonly #source: Source;
-  // LangChain names no parent for a call with its own `callbacks` list.
-  #callerId: string | undefined;
-  // LangChain reads `ignoreChain` before `awaitHandlers` when a chain starts, and after it when one ends.
-  #chainMayStart = false;
 
   constructor({ tracerProvider }: AdapterOptions = {}) {
     super();
     this.#source = new Source({ framework: 'langgraph', tracerProvider });
     addActivityFinder(frames.findActivity);
-    onFlagRead(this, 'ignoreChain', () => {
-      this.#chainMayStart = true;
-    });
-    onFlagRead(this, 'awaitHandlers', () => {
-      if (this.#chainMayStart) reachDescendants(this);
-      this.#chainMayStart = false;
-      this.#callerId = callerId();
-    });
   }
 
   override copy(): this {
@@ -122,12 +108,12 @@ export class LangGraphHandler extends GraphCallbackHandler {
   }
 
   override handleChainEnd(output: unknown, runId: string, _parentId?: string, _tags?: string[], extra?: Extra): void {
-    this.#chainMayStart = false;
+    this.runEnded();
     finish(runId, (frame) => frame.end(output, extra));
   }
 
   override handleChainError(error: unknown, runId: string): void {
-    this.#chainMayStart = false;
+    this.runEnded();
     finish(runId, (frame) => frame.fail(error));
   }
 
@@ -153,7 +139,7 @@ export class LangGraphHandler extends GraphCallbackHandler {
   ): void {
     guarded('A LangChain run', () => {
       if (frames.get(runId)) return;
-      const parent = frames.nearest(parentId ?? this.#callerId, metadata);
+      const parent = frames.nearest(parentId ?? this.caller(), metadata);
       const source = parent?.activity.source ?? this.#source;
       frames.add(runId, open({ source, parent, metadata, name: name ?? runnable?.id?.at(-1) ?? 'unnamed' }), metadata);
     });

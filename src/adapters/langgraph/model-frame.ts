@@ -37,6 +37,7 @@ export function modelFrame(start: RunStart, prompt: (BaseMessage | string)[], pa
   return {
     kind: 'model',
     activity,
+    runIds: [],
     graph,
     node,
     end(output, extra) {

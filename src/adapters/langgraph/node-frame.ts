@@ -1,9 +1,9 @@
 import type { BaseMessage } from '@langchain/core/messages';
 import { Ledger, type RunStatus } from '../../events/attributes.js';
 import { isObject } from '../../events/json.js';
-import type { Ending } from '../../record/activity.js';
+import type { Activity, Ending } from '../../record/activity.js';
 import { nowMillis } from '../../record/clock.js';
-import { StepSpan } from '../../record/step-span.js';
+import { startStep } from '../../record/step-span.js';
 import type { Frame } from './frames.js';
 import type { GraphFrame } from './graph-frame.js';
 import { isMessage, standIn } from './json-form.js';
@@ -14,7 +14,8 @@ import { type RunStart, startOf } from './start.js';
 /** One attempt at one node. Its graph decides when the span is closed. */
 export class NodeFrame implements Frame {
   readonly kind = 'node';
-  readonly activity: StepSpan;
+  readonly activity: Activity;
+  readonly runIds: string[] = [];
   readonly graph: GraphFrame | undefined;
   readonly node = this;
   readonly name: string;
@@ -39,8 +40,8 @@ export class NodeFrame implements Frame {
     this.#historyLength = messageLikesOf(input).length;
     this.graph?.nodeStarts(name, input, metadata);
     this.activity = parent
-      ? new StepSpan(parent.activity, { name })
-      : new StepSpan(start.source, { ...startOf(start), name });
+      ? startStep(parent.activity, { name })
+      : startStep(start.source, { ...startOf(start), name });
     this.graph?.running.add(this);
     this.activity.onInterrupt(() => this.#ending.endMillis && this.close());
   }

@@ -19,6 +19,7 @@ export function toolFrame(start: RunStart, type: 'function' | 'retriever', input
   return {
     kind: 'tool',
     activity,
+    runIds: [],
     graph,
     node,
     toolName: name,

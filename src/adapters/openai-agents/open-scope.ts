@@ -1,7 +1,8 @@
 import { type AgentSpanData, getCurrentSpan } from '@openai/agents';
+import { Ledger } from '../../events/attributes.js';
 import { nowMillis } from '../../record/clock.js';
 import { recordGuardrail } from '../../record/guardrail.js';
-import { StepSpan } from '../../record/step-span.js';
+import { startStep } from '../../record/step-span.js';
 import { AgentVisit } from './agent-visit.js';
 import { failureOf } from './failure.js';
 import type { Hints } from './hints.js';
@@ -68,9 +69,12 @@ export function openScope(
       };
     }
     case 'custom': {
-      const step = new StepSpan(parent.activity, { name: data.name });
+      const step = startStep(parent.activity, { name: data.name });
       scope.activity = step;
-      return ({ error }) => step.end({ output: data.data, error: failureOf(error) });
+      return ({ error }) => {
+        step.setContent(Ledger.output, data.data);
+        step.end({ error: failureOf(error) });
+      };
     }
     default:
       return undefined;

@@ -180,6 +180,7 @@ export class Translator implements TracingProcessor {
     const { parent, workflow } = scope;
     scope.leave();
     scope.finish?.(span);
+    scope.finish = undefined;
     if (parent !== workflow.root || parent.handingOver) return;
     workflow.endIfDone();
     if (span.error) void this.#workflows.followFailure(workflow);
