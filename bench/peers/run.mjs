@@ -1,4 +1,4 @@
-// Usage: node bench/peers/run.mjs [--starts 1] [--rounds 12] [--only spanledger,floor] [langgraph | langgraph/small ...]
+// Usage: node bench/peers/run.mjs [--starts 1] [--rounds 12] [--streamed] [--only spanledger,floor] [langgraph | langgraph/small ...]
 import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -10,6 +10,7 @@ const { values, positionals } = parseArgs({
     starts: { type: 'string', default: '1' },
     rounds: { type: 'string', default: '12' },
     only: { type: 'string' },
+    streamed: { type: 'boolean' },
   },
 });
 // A machine's speed drifts within seconds, so a round is several short turns of each contender.
@@ -23,9 +24,16 @@ const WORKLOADS = [
   { framework: 'langgraph', size: 'large', runs: 6, warmUp: 360, peers: OTHERS },
   { framework: 'bedrock', size: 'small', runs: 250, warmUp: 9000, peers: ['OpenInference'] },
   { framework: 'bedrock', size: 'large', runs: 80, warmUp: 4000, peers: ['OpenInference'] },
-].filter(
+];
+const STREAMED = [
+  { framework: 'openai-agents', size: 'small streamed', runs: 60, warmUp: 3000, peers: ['OpenInference'] },
+  { framework: 'openai-agents', size: 'large streamed', runs: 4, warmUp: 160, peers: ['OpenInference'] },
+  { framework: 'langgraph', size: 'small streamed', runs: 20, warmUp: 1500, peers: OTHERS },
+  { framework: 'langgraph', size: 'large streamed', runs: 3, warmUp: 90, peers: OTHERS },
+];
+const chosen = (values.streamed ? STREAMED : WORKLOADS).filter(
   ({ framework, size }) =>
-    positionals.length === 0 || positionals.some((chosen) => `${framework}/${size}`.startsWith(chosen)),
+    positionals.length === 0 || positionals.some((name) => `${framework}/${size}`.startsWith(name)),
 );
 
 const sink = await startChild(new URL('sink.mjs', import.meta.url));
@@ -122,6 +130,6 @@ function print(title, rows, peers) {
 console.log(
   `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}. Ratio: (row − floor) / (fastest peer − floor).`,
 );
-for (const workload of WORKLOADS)
+for (const workload of chosen)
   print(`${workload.framework}, ${workload.size}`, await measure(workload), workload.peers);
 sink.stop();

@@ -13,7 +13,8 @@ export function prose(length, seed) {
 
 /** The conversation that a run starts with, and what its tool returns each time. */
 export function scenario(size) {
-  const large = size === 'large';
+  const large = size.startsWith('large');
+  const streamed = size.endsWith('streamed');
   const messages = large
     ? Array.from({ length: 31 }, (_, index) => ({
         role: index % 2 ? 'assistant' : 'user',
@@ -21,7 +22,7 @@ export function scenario(size) {
       }))
     : [{ role: 'user', content: 'Where are my two orders?' }];
   const results = Array.from({ length: large ? 10 : 2 }, (_, index) => prose(large ? 8000 : 60, 100 + index));
-  return { messages, results, answer: prose(200, 999) };
+  return { messages, results, answer: prose(large && streamed ? 2000 : 200, 999), streamed };
 }
 
 /** A `fetch` that gives the replies in turn, over and over, each with a new id. */
@@ -33,3 +34,16 @@ export function replay(replies) {
       headers: { 'content-type': 'application/json' },
     });
 }
+
+/** The same for streams. Each reply is a list of events, in which `REPLY_ID` stands for its id. */
+export function replayStreams(replies) {
+  const bodies = replies.map((events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(''));
+  let calls = 0;
+  return async () =>
+    new Response(bodies[calls % bodies.length].replaceAll('REPLY_ID', `reply_${calls++}`), {
+      headers: { 'content-type': 'text/event-stream' },
+    });
+}
+
+/** A text in the pieces that a model streams. */
+export const tokensOf = (text) => text.match(/.{1,4}/gs);

@@ -17,7 +17,7 @@ export function eventJsonSchema(): object {
     metadata: z.optional(z.record(z.string(), z.unknown())),
   };
   const variants = Object.entries(payloadSchemas).map(([type, payload]) =>
-    z.strictObject({ event_type: z.literal(type), ...envelope, payload }),
+    z.strictObject({ event_type: z.literal(type), ...envelope, payload: payload() }),
   );
   return { title: 'spanledger AgentEvent', ...z.toJSONSchema(z.union(variants)) };
 }

@@ -1,4 +1,4 @@
-import { types } from 'node:util';
+import { isAnyArrayBuffer, isBoxedPrimitive, isMap, isSet } from 'node:util/types';
 import type { Json, JsonObject } from './json.js';
 import { sha256 } from './sha256.js';
 
@@ -112,14 +112,14 @@ function copyObject(value: object, walk: Walk): Json | undefined {
   }
   if (plain) return copyFields(value, walk);
   // JSON.stringify gives {} for these, so different values would look and hash alike.
-  if (types.isMap(value) || types.isSet(value)) return copyItems([...value], walk);
+  if (isMap(value) || isSet(value)) return copyItems([...value], walk);
   if (value instanceof Error) return { name: String(value.name), message: String(value.message) };
-  return types.isBoxedPrimitive(value) ? copy(value.valueOf(), walk) : copyFields(value, walk);
+  return isBoxedPrimitive(value) ? copy(value.valueOf(), walk) : copyFields(value, walk);
 }
 
 function bytesOf(value: object): Uint8Array | undefined {
   if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  return types.isAnyArrayBuffer(value) ? new Uint8Array(value) : undefined;
+  return isAnyArrayBuffer(value) ? new Uint8Array(value) : undefined;
 }
 
 function copyItems(items: unknown[], walk: Walk): Json {

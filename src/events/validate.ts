@@ -14,7 +14,7 @@ export function payloadProblem(type: string, payload: unknown, customEvents?: Cu
   if (isBuiltIn(type)) {
     let schema = compiled.get(type);
     if (!schema) {
-      schema = z.compile(payloadSchemas[type]);
+      schema = z.compile(payloadSchemas[type]());
       compiled.set(type, schema);
     }
     if (z.validate(schema, payload)) return undefined;

@@ -3,7 +3,7 @@ import * as callbackManagerModule from '@langchain/core/callbacks/manager';
 import { ChatOpenAI } from '@langchain/openai';
 import { createAgent, tool } from 'langchain';
 import { z } from 'zod';
-import { replay, scenario } from '../text.mjs';
+import { replay, replayStreams, scenario, tokensOf } from '../text.mjs';
 
 class IdleHandler extends BaseCallbackHandler {
   name = 'idle';
@@ -32,9 +32,20 @@ export const contenders = {
   Langfuse: async () => new (await import('@langfuse/langchain')).CallbackHandler(),
 };
 
+function chunksOf({ model, usage, choices: [{ message, finish_reason }] }) {
+  const chunk = (fields) => ({ id: 'REPLY_ID', object: 'chat.completion.chunk', model, ...fields });
+  const delta = (delta, finish_reason = null) => chunk({ choices: [{ index: 0, delta, finish_reason }] });
+  return [
+    delta({ role: 'assistant', tool_calls: message.tool_calls?.map((call) => ({ index: 0, ...call })) }),
+    ...(message.content ? tokensOf(message.content) : []).map((content) => delta({ content })),
+    delta({}, finish_reason),
+    chunk({ choices: [], usage }),
+  ];
+}
+
 export async function prepare(size, contender) {
   const handler = await contenders[contender]();
-  const { messages, results, answer } = scenario(size);
+  const { messages, results, answer, streamed } = scenario(size);
   const reply = (message, finish_reason) => ({
     object: 'chat.completion',
     model: 'gpt-4o-2024-08-06',
@@ -46,10 +57,11 @@ export async function prepare(size, contender) {
     type: 'function',
     function: { name: 'lookup', arguments: JSON.stringify({ index }) },
   });
-  const fetch = replay([
+  const replies = [
     ...results.map((_, index) => reply({ content: null, tool_calls: [call(index)] }, 'tool_calls')),
     reply({ content: answer }, 'stop'),
-  ]);
+  ];
+  const fetch = streamed ? replayStreams(replies.map(chunksOf)) : replay(replies);
   const agent = createAgent({
     name: 'support',
     systemPrompt: 'Answer questions about orders with the lookup tool.',
@@ -67,9 +79,12 @@ export async function prepare(size, contender) {
     ],
   });
   const config = { recursionLimit: 50, ...(handler && { callbacks: [handler] }) };
-  return {
-    calls: 2 * results.length + 1,
-    answer,
-    run: async () => (await agent.invoke({ messages }, config)).messages.at(-1).content,
-  };
+  async function run() {
+    if (!streamed) return (await agent.invoke({ messages }, config)).messages.at(-1).content;
+    let text = '';
+    for await (const [chunk] of await agent.stream({ messages }, { ...config, streamMode: 'messages' }))
+      if (chunk.type === 'ai') text += chunk.content;
+    return text;
+  }
+  return { calls: 2 * results.length + 1, answer, run };
 }

@@ -1,7 +1,7 @@
 import * as agents from '@openai/agents';
 import OpenAI from 'openai';
 import { z } from 'zod';
-import { replay, scenario } from '../text.mjs';
+import { replay, replayStreams, scenario, tokensOf } from '../text.mjs';
 
 const idle = async () => {};
 
@@ -19,10 +19,25 @@ export const contenders = {
   },
 };
 
+function eventsOf(reply) {
+  const response = { id: 'REPLY_ID', ...reply };
+  const text = reply.output[0].content?.[0].text;
+  return [
+    { type: 'response.created', response: { ...response, status: 'in_progress', output: [], usage: null } },
+    ...(text ? tokensOf(text) : []).map((delta) => ({
+      type: 'response.output_text.delta',
+      output_index: 0,
+      content_index: 0,
+      delta,
+    })),
+    { type: 'response.completed', response },
+  ];
+}
+
 export async function prepare(size, contender) {
   agents.setTraceProcessors([]);
   await contenders[contender]();
-  const { messages, results, answer } = scenario(size);
+  const { messages, results, answer, streamed } = scenario(size);
   const reply = (item) => ({
     object: 'response',
     model: 'gpt-4o-2024-08-06',
@@ -30,7 +45,7 @@ export async function prepare(size, contender) {
     output: [item],
     usage: { input_tokens: 100, output_tokens: 10, total_tokens: 110 },
   });
-  const fetch = replay([
+  const replies = [
     ...results.map((_, index) =>
       reply({
         type: 'function_call',
@@ -48,7 +63,8 @@ export async function prepare(size, contender) {
       status: 'completed',
       content: [{ type: 'output_text', text: answer, annotations: [] }],
     }),
-  ]);
+  ];
+  const fetch = streamed ? replayStreams(replies.map(eventsOf)) : replay(replies);
   const agent = new agents.Agent({
     name: 'support',
     instructions: 'Answer questions about orders with the lookup tool.',
@@ -69,9 +85,13 @@ export async function prepare(size, contender) {
     role === 'user' ? agents.user(content) : agents.assistant(content),
   );
   const runner = new agents.Runner();
-  return {
-    calls: 2 * results.length + 1,
-    answer,
-    run: async () => (await runner.run(agent, input, { maxTurns: 20 })).finalOutput,
-  };
+  async function run() {
+    const result = await runner.run(agent, input, { maxTurns: 20, stream: streamed });
+    if (!streamed) return result.finalOutput;
+    let text = '';
+    for await (const delta of result.toTextStream()) text += delta;
+    await result.completed;
+    return text;
+  }
+  return { calls: 2 * results.length + 1, answer, run };
 }

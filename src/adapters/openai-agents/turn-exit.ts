@@ -14,7 +14,11 @@ export interface ExitTrail {
  */
 export function exitTrail(span: SdkSpan): ExitTrail {
   const trail = {};
+  const { stackTraceLimit } = Error;
+  // Two frames are read, and each costs as much as a span's attributes.
+  Reflect.set(Error, 'stackTraceLimit', 2);
   Error.captureStackTrace(trail, span.end);
+  Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
   return trail;
 }
 

@@ -1,5 +1,4 @@
 import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
-import { promisify } from 'node:util';
 import { backgroundTimer } from '../background.js';
 import { BufferPool } from '../buffer-pool.js';
 import { type Outcome, outcomeOfError, outcomeOfStatus } from '../outcome.js';
@@ -34,7 +33,7 @@ export class HttpSender {
       pooled = json ? undefined : encodeRequest(spans, this.#pool);
       let body = pooled ?? (await encodeJsonRequest(spans));
       if (body.length > MAX_REQUEST_BYTES && spans.length > 1) return { type: 'rejected', reason: 'it is too large' };
-      if (gzip) body = await promisify((await import('node:zlib')).gzip)(body, { level: 1 });
+      if (gzip) body = await compress(body);
       return this.#interpret(...(await this.#post(body, signal)));
     } catch (error) {
       return outcomeOfError(error, `The request to ${this.#name}`);
@@ -111,6 +110,11 @@ export class HttpSender {
       return { type: 'accepted' };
     }
   }
+}
+
+async function compress(body: Buffer): Promise<Buffer> {
+  const [{ promisify }, { gzip }] = await Promise.all([import('node:util'), import('node:zlib')]);
+  return promisify(gzip)(body, { level: 1 });
 }
 
 /** The header is a number of seconds or a date. */
