@@ -25,6 +25,7 @@ export function allowedValue(
     return sameJson(value, allowed) ? (value as AttributeValue) : text;
   }
   if (key === GenAi.toolArguments || key === GenAi.toolResult) return content.json(field, parseArguments(value));
+  if (content.passes(value)) return value.toWellFormed();
   const parsed = key === GenAi.evaluationExplanation || !/^\s*["[{]/.test(value) ? value : parseOrKeep(value);
   return parsed === value ? content.text(field, value) : content.json(field, parsed);
 }

@@ -1,7 +1,7 @@
 import { type Json, sameJson } from '../events/json.js';
 import type { Report } from '../events/problem.js';
 import { type Convert, type Snapshot, snapshot, toJson } from '../events/snapshot.js';
-import { textWithoutData, withoutDataUris } from './data-uris.js';
+import { mayHoldData, textWithoutData, withoutDataUris } from './data-uris.js';
 import { fits, shorten } from './shorten.js';
 
 export const MAX_CONTENT_BYTES = 1024 * 1024;
@@ -38,6 +38,11 @@ export class ContentCapture {
 
   get maxBytes(): number {
     return this.#settings.attributeLimit ?? MAX_CONTENT_BYTES;
+  }
+
+  /** Whether text, JSON or plain, may go out as it stands. */
+  passes(text: string): boolean {
+    return !this.redacts && fits(text, this.maxBytes) && !mayHoldData(text);
   }
 
   /** JSON text of the value as it is now. Undefined if there is none, or it is withheld. */

@@ -5,10 +5,14 @@ import { describeBinary } from '../events/snapshot.js';
 const WHOLE = /^data:([\w.+-]+\/[\w.+-]+)?((?:;[\w.+=-]+){0,8}),/;
 const EMBEDDED = /data:([\w.+-]+\/[\w.+-]+)?(?:;[\w.+=-]+){0,8};base64,([\w+/=-]+)/g;
 
+/** Whether text can hold what `withoutDataUris` replaces. One scan is far quicker than walking the value. */
+export function mayHoldData(text: string): boolean {
+  return /data"?\s*:/.test(text);
+}
+
 /** The JSON text of `withoutDataUris`. It is `text` itself, the value's own, if that holds no data. */
 export function textWithoutData(json: Json, text = JSON.stringify(json)): string {
-  // One scan is far quicker than walking the value.
-  const safe = /data"?:/.test(text) ? withoutDataUris(json) : json;
+  const safe = mayHoldData(text) ? withoutDataUris(json) : json;
   return safe === json ? text : JSON.stringify(safe);
 }
 

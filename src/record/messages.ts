@@ -56,7 +56,7 @@ export function toMessages(value: unknown, defaultRole: string): Message[] {
   return (Array.isArray(value) ? value : [value]).map((item) => toMessage(item, defaultRole));
 }
 
-function toMessage(item: unknown, defaultRole: string): Message {
+export function toMessage(item: unknown, defaultRole: string): Message {
   if (!isObject(item) || typeof item.role !== 'string') return { role: defaultRole, parts: contentParts(item) };
   if (Array.isArray(item.parts)) {
     const copy = toJson(item);

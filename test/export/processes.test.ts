@@ -39,6 +39,15 @@ staged('a script that just ends delivers its spans, quietly', async (stage, expe
   expect(script.stderr).toBe('');
 });
 
+// Without a subscriber, the recorder's spans wait in the processor's backlog.
+for (const ending of ['natural', 'process.exit', 'in-exit-listener']) {
+  staged(`recorded spans that nobody subscribes to all arrive: ${ending}`, async (stage, expect) => {
+    await stage.start({ count: 70, recorded: true, ending }).exited;
+    if (ending !== 'natural') await stage.start({ ending: 'natural' }).exited;
+    expect(stage.arrived()).toBe(70);
+  });
+}
+
 for (const trouble of ['absent', 'hang', 503]) {
   staged(
     `a script ends though the receiver is in trouble (${trouble}); the next one delivers`,

@@ -164,7 +164,8 @@ test('the incremental hash equals a fresh one after any series of edits', () => 
   const edit = fc.tuple(
     key,
     fc.constantFrom('set', 'append', 'append', 'trim', 'delete'),
-    fc.jsonValue({ maxDepth: 2 }),
+    // Long values make the hasher keep checkpoints.
+    fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constantFrom('x'.repeat(5000), 'é'.repeat(9000))),
   );
   const check = (edits) => {
     const hasher = new ChannelHasher();

@@ -124,13 +124,25 @@ describe('behind another processor', () => {
   });
 });
 
-test('without stack traces, an ending that cannot be told is incomplete', async () => {
+test("the application's limit on stack traces neither hides an ending nor changes", async () => {
   const traced = startTraced();
   const limit = Error.stackTraceLimit;
   onTestFinished(() => {
     Error.stackTraceLimit = limit;
   });
   Error.stackTraceLimit = 0;
+  await run(customAgent('A', [call('refund')], { tools: [refund()] }), 'Hi');
+  await endsAs(traced, 'paused');
+  expect(Error.stackTraceLimit).toBe(0);
+});
+
+test('without readable stack traces, an ending that cannot be told is incomplete', async () => {
+  const traced = startTraced();
+  const { prepareStackTrace } = Error;
+  onTestFinished(() => {
+    Error.prepareStackTrace = prepareStackTrace;
+  });
+  Error.prepareStackTrace = () => '';
   await run(customAgent('A', [call('refund')], { tools: [refund()] }), 'Hi');
   await endsAs(traced, 'incomplete');
 });

@@ -258,3 +258,17 @@ test('a throwing getter in a history costs no call', async () => {
   expect(tracing.ofType('cost.record').map(({ payload }) => payload.cost.prompt_tokens)).toEqual([1, 2, 3]);
   expect(tracing.problems).toEqual([]);
 });
+
+test("recording leaves the application's messages as they are", () => {
+  const { ofType } = startTracing({ captureContent: true });
+  const messages = () => [
+    { role: 'user', parts: [{ type: 'file', size: 1n, name: undefined }] },
+    { role: 'user', content: [{ type: 'file', size: 2n, name: undefined }] },
+  ];
+  const input = messages();
+  createRecorder({ framework: 'test' }).modelCall({ model: 'gpt-4o', input });
+  expect(input).toStrictEqual(messages());
+  expect(ofType('model.invoke')[0].payload.input_messages).toEqual(
+    [1, 2].map((size) => ({ role: 'user', parts: [{ type: 'file', size: `[BigInt ${size}]` }] })),
+  );
+});

@@ -1,4 +1,4 @@
-import { contentParts, type Message, type Part, toMessages } from '../../record/messages.js';
+import { contentParts, type Message, type Part, toMessage } from '../../record/messages.js';
 
 /** An item of the SDK's history or of a Responses API reply, or a Chat Completions message. */
 export interface Item {
@@ -34,16 +34,9 @@ export function itemMessages(items: readonly Item[]): Message[] {
 function itemMessage(item: Item): Message {
   const { type = 'message', role } = item;
   if (role !== undefined) {
-    if (!Array.isArray(item.content)) return toMessages(item, role)[0] as Message;
-    return toMessages(
-      {
-        role,
-        content: item.content.map(withoutProviderData),
-        tool_calls: item.tool_calls,
-        tool_call_id: item.tool_call_id,
-      },
-      role,
-    )[0] as Message;
+    if (!Array.isArray(item.content)) return toMessage(item, role);
+    const { tool_calls, tool_call_id } = item;
+    return toMessage({ role, content: item.content.map(withoutProviderData), tool_calls, tool_call_id }, role);
   }
   const id = item.callId ?? item.call_id ?? item.id;
   if (type.endsWith('_result') || type.endsWith('_output')) {
