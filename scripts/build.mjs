@@ -14,7 +14,7 @@ const entryPoints = {
   'ag-ui': 'src/adapters/ag-ui/index.ts',
 };
 // Importing zod takes 60 ms; the part that the library uses, inlined, takes a few. Dev dependencies are inlined too.
-const inlined = ['zod', 'protobufjs', 'lru-cache'];
+const inlined = ['zod', 'protobufjs'];
 const external = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !inlined.includes(name));
 const node = { platform: 'node', target: 'node20.6' };
 const common = { ...node, bundle: true, format: 'esm', metafile: true, external: [...external, './load-table.cjs'] };

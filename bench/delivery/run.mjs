@@ -8,7 +8,7 @@ import { buildSync } from 'esbuild';
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : ['loss', 'backlog', 'cost'];
 const outdir = mkdtempSync(join(tmpdir(), 'spanledger-bench-'));
 try {
-  const entryPoints = [...chosen, 'sink'].map((name) => `bench/delivery/${name}.ts`);
+  const entryPoints = chosen.map((name) => `bench/delivery/${name}.ts`);
   buildSync({ entryPoints, outdir, bundle: true, platform: 'node', external: ['esbuild'], logLevel: 'error' });
   for (const name of chosen) {
     console.log(`\n${name}: Node ${process.version}, ${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0]}\n`);

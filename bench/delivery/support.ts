@@ -1,24 +1,20 @@
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
 import { join } from 'node:path';
 import { OWN_DELIVERY } from '../../src/export/delivery.js';
 import { OtlpExporter } from '../../src/export/otlp-exporter.js';
+import { startChild } from '../peers/child.mjs';
 
 export const spoolDir = join(__dirname, `spool-${process.pid}`);
 
 export const openDelivery = (url) => new OtlpExporter({ url, spoolDir })[OWN_DELIVERY](() => {});
 
 export async function startSink() {
-  const child = fork(join(__dirname, 'sink.js'), { execArgv: [] });
-  const [port] = await once(child, 'message');
+  const { greeting, ask, stop } = await startChild('bench/peers/sink.mjs', [], { execArgv: [] });
   return {
-    url: `http://127.0.0.1:${port}/v1/traces`,
+    url: `${greeting}/v1/traces`,
     /** Stops the sink, and throws unless it got this many spans. */
     async stop(expected) {
-      child.send('count');
-      const [spans] = await once(child, 'message');
-      child.disconnect();
-      await once(child, 'exit');
+      const { spans } = await ask('/v1/traces');
+      await stop();
       if (spans !== expected) throw new Error(`${spans} spans arrived, not ${expected}`);
     },
   };

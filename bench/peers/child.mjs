@@ -1,4 +1,5 @@
 import { fork } from 'node:child_process';
+import { once } from 'node:events';
 
 /** Starts a script and waits for its first message. `ask` sends it one and waits for the answer. */
 export async function startChild(url, args = [], options = {}) {
@@ -16,7 +17,11 @@ export async function startChild(url, args = [], options = {}) {
     child.send(message);
     return answer();
   };
-  return { greeting, ask, stop: () => child.disconnect() };
+  const stop = () => {
+    child.disconnect();
+    return once(child, 'exit');
+  };
+  return { greeting, ask, stop };
 }
 
 export function quantile(values, share) {

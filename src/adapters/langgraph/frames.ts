@@ -1,5 +1,5 @@
 import { AsyncLocalStorageProviderSingleton } from '@langchain/core/singletons';
-import { LRUCache } from 'lru-cache';
+import QuickLRU from 'quick-lru';
 import { shared } from '../../events/shared.js';
 import { renewed, sideTable } from '../../events/short-lived.js';
 import type { Activity } from '../../record/activity.js';
@@ -35,14 +35,12 @@ const MAX_EVICTED_FRAMES = 500;
 class Frames {
   #open = new Map<string, Frame>();
   // Runs whose span was ended for them. They may yet call back, with usage or with more work.
-  readonly #evicted = new LRUCache<string, Frame>({ max: MAX_EVICTED_FRAMES });
+  readonly #evicted = new QuickLRU<string, Frame>({ maxSize: MAX_EVICTED_FRAMES });
   // All that a node starts inherits its path array, so the node can be found for as long as any such work lives.
   readonly #nodesByPath = sideTable<object, Frame>();
 
   get(runId: string | undefined): Frame | undefined {
-    return runId === undefined
-      ? undefined
-      : (this.#open.get(runId) ?? (this.#evicted.size > 0 ? this.#evicted.peek(runId) : undefined));
+    return runId === undefined ? undefined : (this.#open.get(runId) ?? this.#evicted.peek(runId));
   }
 
   /** The run with this id, or else the node that the metadata came from, even if that has ended. */

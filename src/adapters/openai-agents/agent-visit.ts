@@ -1,5 +1,5 @@
 import type { AgentSpanData, SpanError } from '@openai/agents';
-import { LRUCache } from 'lru-cache';
+import QuickLRU from 'quick-lru';
 import { GenAi, Ledger, type RunStatus } from '../../events/attributes.js';
 import { isObject, parseOrKeep } from '../../events/json.js';
 import { AgentSpan } from '../../record/agent-span.js';
@@ -19,7 +19,7 @@ import { type TurnUsage, unlessZero } from './usage.js';
 type Progress = 'nothing' | 'resuming' | 'calling' | 'hidden' | 'answered';
 
 // The calls that paused agents wait for: a resume's spans do not show whether it left some undecided.
-const awaitingApproval = new LRUCache<string, RequestedCall[]>({ max: 1000 });
+const awaitingApproval = new QuickLRU<string, RequestedCall[]>({ maxSize: 1000 });
 
 /** One agent's stretch of a run. Its span has no input, output or outcome, so they are read from its model calls. */
 export class AgentVisit {

@@ -1,4 +1,4 @@
-import { LRUCache } from 'lru-cache';
+import QuickLRU from 'quick-lru';
 import { GenAi, Ledger } from '../../events/attributes.js';
 import { exit } from '../../events/exit.js';
 import { hasUsage } from '../../events/readers.js';
@@ -54,8 +54,8 @@ export interface Origin {
 export class CallCounter {
   readonly #publish: (view: SpanView) => void;
   readonly #waiting: WaitingRoom<Call>;
-  readonly #byResponse = new LRUCache<string, Call>({ max: MAX_RESPONSE_KEYS });
-  readonly #below = new LRUCache<string, Below>({ max: MAX_REMEMBERED });
+  readonly #byResponse = new QuickLRU<string, Call>({ maxSize: MAX_RESPONSE_KEYS });
+  readonly #below = new QuickLRU<string, Below>({ maxSize: MAX_REMEMBERED });
   /** How many model spans of our own shape each tenant has open. */
   readonly #open = new Map<unknown, number>();
   /** The recorder's latest calls. Most applications never have another library's, so they are indexed only then. */
@@ -84,7 +84,7 @@ export class CallCounter {
   add(view: SpanView, origin: Origin): void {
     const { attributes } = view;
     const orgId = attributes[Ledger.orgId];
-    const below = this.#below.size > 0 ? this.#below.get(view.spanId) : undefined;
+    const below = this.#below.peek(view.spanId);
     if (below) this.#below.delete(view.spanId);
     const wasModel = attributes[Ledger.kind] === 'model';
     if (wasModel && below && !origin.recorded && onlySumsUp(view, below)) demote(view);
