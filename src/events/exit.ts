@@ -9,14 +9,17 @@ export interface ExitWatcher {
 
 export const exit = shared('exit', () => ({ begun: false }));
 
-/** Processors come first, so that exporters get every span. One pair of listeners gives Node no cause to warn of a leak. */
-export const exitWatchers = (): Record<'processors' | 'exporters', Set<ExitWatcher>> =>
-  shared('exit-watchers', () => {
-    const watchers = { processors: new Set<ExitWatcher>(), exporters: new Set<ExitWatcher>() };
+/**
+ * Processors go before the application's listeners, which may write out what subscribers heard, and so before
+ * exporters. Shared listeners give Node no cause to warn of a leak.
+ */
+export const exitWatchers = (role: 'processors' | 'exporters'): Set<ExitWatcher> =>
+  shared(`exit-watchers.${role}`, () => {
+    const watchers = new Set<ExitWatcher>();
     for (const event of ['beforeExit', 'exit'] as const) {
-      process.on(event, () => {
+      (process as NodeJS.EventEmitter)[role === 'processors' ? 'prependListener' : 'on'](event, () => {
         exit.begun = event === 'exit';
-        for (const watcher of [...watchers.processors, ...watchers.exporters]) watcher[event]();
+        for (const watcher of watchers) watcher[event]();
       });
     }
     return watchers;

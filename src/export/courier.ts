@@ -27,6 +27,8 @@ const backOff = (failures: number, maxMillis: number): number =>
 /** Decides when an outbox's batches are sent, retried, split or given up, and keeps the counts. */
 export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatcher {
   report: Report;
+  /** Each makes a processor add the spans that it still holds. */
+  readonly suppliers: (() => void)[] = [];
   readonly #outbox: Outbox<Kept>;
   readonly #requests = new Set<AbortController>();
   /** Called after every attempt, with its failure if it failed. */
@@ -53,7 +55,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
   constructor(createOutbox: (ledger: Ledger) => Outbox<Kept>, report: Report) {
     this.report = report;
     this.#outbox = createOutbox(this);
-    exitWatchers().exporters.add(this);
+    exitWatchers('exporters').add(this);
     if (this.#outbox.recover) this.#recoverIn(0);
   }
 
@@ -147,7 +149,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
     await this.#wait(deadline - performance.now(), giveUp);
 
     this.#closed = true;
-    exitWatchers().exporters.delete(this);
+    exitWatchers('exporters').delete(this);
     for (const timer of [this.#gatherTimer, this.#retryTimer, this.#recoverTimer]) clearTimeout(timer);
     this.#abortRequests();
     untraced(() => this.#spoolOrDrop('shutdown came'));
@@ -185,6 +187,7 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
 
   #hurry(): void {
     if (this.#closed) return;
+    for (const handOver of this.suppliers) handOver();
     untraced(() => this.#recover());
     const now = performance.now();
     this.#pausedUntil = this.#pacedUntil = 0;

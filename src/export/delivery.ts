@@ -22,5 +22,6 @@ export interface Delivery {
 export const OWN_DELIVERY: unique symbol = Symbol.for('spanledger.delivery');
 
 export interface OwnsDelivery {
-  [OWN_DELIVERY](report: Report): Delivery;
+  /** `handOver` is called before a flush or shutdown, for the caller to add the spans that it still holds. */
+  [OWN_DELIVERY](report: Report, handOver?: () => void): Delivery;
 }

@@ -68,7 +68,8 @@ export class OtlpExporter implements SpanExporter, OwnsDelivery {
     return this.#courier.shutdown(DEADLINE_MILLIS);
   }
 
-  [OWN_DELIVERY](report: Report): Delivery {
+  [OWN_DELIVERY](report: Report, handOver?: () => void): Delivery {
+    if (handOver) this.#courier.suppliers.push(handOver);
     this.#courier.report = report;
     return this.#courier;
   }

@@ -13,10 +13,10 @@ import { OtlpExporter } from '../export/otlp-exporter.js';
 import type { FinishedSpan } from '../export/span.js';
 import { PriceBook } from '../pricing/price-book.js';
 import { type Binding, bind, bindingOf, guarded, livePolicies } from '../record/policy.js';
-import { tenantFor } from '../record/tenant.js';
+import { tenantFor, withOrg } from '../record/tenant.js';
 import { Backlog } from './backlog.js';
 import { CallCounter } from './foreign/call-counter.js';
-import { type Lineage, lineageOf, traceLineage } from './foreign/lineage.js';
+import { lineageOf, traceLineage } from './foreign/lineage.js';
 import { isForeignGenAi, type OpenSpan, statedKind } from './foreign/recognise.js';
 import { account, normalise } from './normalise.js';
 import { type AgentEventProcessorOptions, checkOptions, defaultTenant } from './options.js';
@@ -25,6 +25,7 @@ import { SpanView } from './span-view.js';
 import { Subscribers } from './subscribers.js';
 
 const DEFAULT_TIMEOUT_MILLIS = 10_000;
+const RECORDED = { recorded: true, inModel: false };
 const NOTHING_DELIVERED: DeliveryCounts = { delivered: 0, pending: 0, dropped: 0 };
 
 export interface FlushResult extends DeliveryCounts {
@@ -53,7 +54,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   readonly #subscribers: Subscribers;
   readonly #delivery: Delivery | undefined;
   readonly #calls = new CallCounter((view) => guarded('A span', () => this.#publish(view)));
-  readonly #backlog = new Backlog((view, binding) => this.#process(view, binding));
+  readonly #backlog = new Backlog((view) => guarded('A span', () => this.#calls.add(view, RECORDED)));
   readonly #atExit: ExitWatcher = {
     beforeExit: () => this.#release(),
     exit: () => this.#endOpenRuns(),
@@ -72,10 +73,11 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     const exporter = options.exporter ?? new OtlpExporter();
     if (exporter) {
       this.#delivery =
-        (exporter as Partial<OwnsDelivery>)[OWN_DELIVERY]?.(report) ?? new ExporterQueue(exporter, report);
+        (exporter as Partial<OwnsDelivery>)[OWN_DELIVERY]?.(report, () => this.#catchUp()) ??
+        new ExporterQueue(exporter, report);
     }
     livePolicies.add(this.#policy);
-    exitWatchers().processors.add(this.#atExit);
+    exitWatchers('processors').add(this.#atExit);
     setImmediate(() => guarded('The price table', () => this.#prices.warm())).unref();
   }
 
@@ -90,17 +92,18 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
       throw new TypeError(`${JSON.stringify(type)} is not an event type; add its schema to customEvents`);
     }
     if (typeof handler !== 'function') throw new TypeError('handler must be a function');
-    this.#backlog.drain();
+    this.#catchUp();
     return this.#subscribers.add({ type, handler: handler as (event: AnyEvent) => unknown });
   }
 
   /** Waits for judges and for delivery, until the deadline (default: 10 s). Never rejects. */
   async flush({ timeoutMillis = DEFAULT_TIMEOUT_MILLIS }: { timeoutMillis?: number } = {}): Promise<FlushResult> {
     const deadline = performance.now() + timeoutMillis;
+    if (this.#policy.isReporting) await undefined;
     this.#release();
     // What is ready leaves at once, in case the judges use up the time.
     await Promise.all([this.#awaitEvaluations(deadline), this.#delivery?.flush(timeoutMillis)]);
-    this.#backlog.drain();
+    this.#catchUp();
     await this.#delivery?.flush(millisUntil(deadline));
     return this.#progress();
   }
@@ -127,11 +130,12 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
       if (kind !== undefined || isForeignGenAi(span) || span.attributes[Ledger.eventTypes] !== undefined) {
         const binding = bindingOf(span);
         if (kind === 'model') this.#calls.track(binding?.orgId, -1);
-        const view = new SpanView(span);
-        if (binding && kind !== 'event' && this.#canWait(binding)) this.#backlog.add(view, binding);
+        const lineage = kind === undefined ? lineageOf(span) : undefined;
+        const view = normalise(span, binding, lineage, this.#policy);
+        if (binding && kind !== 'event' && this.#canWait(binding)) this.#backlog.add(view, binding.captured);
         else {
-          this.#backlog.drain();
-          this.#process(view, binding, kind === undefined ? lineageOf(span) : undefined);
+          this.#catchUp();
+          this.#calls.add(view, { recorded: binding?.recorded === true, inModel: lineage?.inModel === true });
         }
       } else if (this.#exportsAll && span.spanContext().traceFlags & TraceFlags.SAMPLED) {
         this.#delivery?.add(withTrueTenant(span));
@@ -153,6 +157,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
 
   async #close(timeoutMillis: number): Promise<void> {
     const start = performance.now();
+    if (this.#policy.isReporting) await undefined;
     this.#release();
     // Judges get half of the time, so that a slow one cannot cost the spans their delivery.
     const { evaluations, report } = this.#policy;
@@ -166,7 +171,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     if (this.#policy.openRuns.size > 0) await new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
     this.#endOpenRuns();
     livePolicies.delete(this.#policy);
-    exitWatchers().processors.delete(this.#atExit);
+    exitWatchers('processors').delete(this.#atExit);
     await this.#delivery?.shutdown(millisUntil(start + timeoutMillis));
   }
 
@@ -186,19 +191,15 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     if (orgId !== undefined && (scoped || isAgentSpan)) span.setAttribute(Ledger.orgId, orgId);
   }
 
-  /** Whether only the exporter has any use for the span. */
-  #canWait({ recorded, policy, orgId }: Binding): boolean {
-    const isOurs = recorded && policy === this.#policy && orgId !== undefined;
-    return isOurs && this.#subscribers.isEmpty && !this.#calls.hasRivals && !this.#shutdown && !exit.begun;
+  /** Whether pricing, validating and exporting the span may be put off for a moment. */
+  #canWait({ recorded, orgId }: Binding): boolean {
+    const isWatched = !this.#subscribers.isEmpty || this.#calls.hasRivals || this.#policy.isReporting;
+    return recorded && orgId !== undefined && !isWatched && !this.#shutdown && !exit.begun;
   }
 
-  #process(view: SpanView, binding: Binding | undefined, lineage?: Lineage): void {
-    try {
-      normalise(view, binding, lineage, this.#policy);
-      this.#calls.add(view, { recorded: binding?.recorded === true, inModel: lineage?.inModel === true });
-    } catch (error) {
-      this.#policy.report('tracing_failed', 'A span could not be processed', error);
-    }
+  /** Not from inside `onError`, which would miss the backlog's problems. */
+  #catchUp(): void {
+    if (!this.#policy.isReporting) this.#backlog.drain();
   }
 
   /** Publishes every span that has ended. */
@@ -228,13 +229,16 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     if (invalid) {
       this.#counts.invalid++;
       const kind = invalid === MISSING_TENANT ? 'missing_tenant' : 'invalid_event';
-      this.#policy.report(kind, `Span ${JSON.stringify(view.name)} gave no event: ${invalid}`);
+      const report = () => this.#policy.report(kind, `Span ${JSON.stringify(view.name)} gave no event: ${invalid}`);
+      // What onError records belongs to the span's tenant.
+      if (this.#backlog.isDraining) withOrg(view.attributes[Ledger.orgId] as string, report);
+      else report();
     }
     for (const event of events) this.#subscribers.dispatch(event);
   }
 
   #progress(): FlushResult {
-    this.#backlog.drain();
+    this.#catchUp();
     return { ...(this.#delivery?.counts() ?? NOTHING_DELIVERED), pendingEvaluations: this.#policy.evaluations.size };
   }
 

@@ -2,6 +2,7 @@ import { Ledger } from '../events/attributes.js';
 import { eventTypesOf, MISSING_TENANT } from '../events/decode.js';
 import { hashContext, routeHash } from '../events/hash.js';
 import { contentOf, hasUsage } from '../events/readers.js';
+import type { FinishedSpan } from '../export/span.js';
 import type { PriceBook } from '../pricing/price-book.js';
 import type { ContentCapture } from '../record/content.js';
 import type { Binding, Policy } from '../record/policy.js';
@@ -9,18 +10,19 @@ import type { Run } from '../record/run.js';
 import { adoptForeign } from './foreign/adopt.js';
 import { filterPromptKeys } from './foreign/allow-list.js';
 import type { Lineage } from './foreign/lineage.js';
-import type { SpanView } from './span-view.js';
+import { SpanView } from './span-view.js';
 import { filterEventContent, filterSpanEvents, filterStatus } from './view-content.js';
 
 const NOTHING: readonly unknown[] = [];
 
-/** Stamps an agent span's view with its tenant, and applies this processor's content policy. */
+/** The view of an agent span with its tenant stamped and this processor's content policy applied. */
 export function normalise(
-  view: SpanView,
+  span: FinishedSpan,
   binding: Binding | undefined,
   lineage: Lineage | undefined,
   policy: Policy,
-): void {
+): SpanView {
+  const view = new SpanView(span);
   const orgId = binding?.orgId;
   const recordedHere = binding?.recorded && binding.policy === policy;
   const content = recordedHere ? (binding.run as Run).content : policy.contentFor(orgId);
@@ -48,6 +50,7 @@ export function normalise(
     view.remove(Ledger.orgId);
     view.attributes[Ledger.invalid] = MISSING_TENANT;
   }
+  return view;
 }
 
 function filterOwnShape(view: SpanView, content: ContentCapture | undefined, captured: readonly unknown[]): void {

@@ -44,6 +44,11 @@ export class ProcessorPolicy implements Policy {
     this.#reporting = false;
   };
 
+  /** Whether `onError` is running. It is not called again until it has returned. */
+  get isReporting(): boolean {
+    return this.#reporting;
+  }
+
   contentFor(orgId: string | undefined): ContentCapture | undefined {
     const { captureContent } = this.#options;
     if (!captureContent || orgId === undefined) return undefined;

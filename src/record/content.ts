@@ -1,6 +1,6 @@
 import { type Json, sameJson } from '../events/json.js';
 import type { Report } from '../events/problem.js';
-import { type Convert, type Snapshot, snapshot, toJson } from '../events/snapshot.js';
+import { type Convert, MAX_DEPTH, type Snapshot, snapshot, toJson } from '../events/snapshot.js';
 import { mayHoldData, textWithoutData, withoutDataUris } from './data-uris.js';
 import { fits, shorten } from './shorten.js';
 
@@ -42,7 +42,9 @@ export class ContentCapture {
 
   /** Whether text, JSON or plain, may go out as it stands. */
   passes(text: string): boolean {
-    return !this.redacts && fits(text, this.maxBytes) && !mayHoldData(text);
+    if (this.redacts || !fits(text, this.maxBytes) || mayHoldData(text)) return false;
+    // An escaped letter could hide a data URI, and only text with many brackets can nest too deeply.
+    return !text.includes('\\u00') && occurrences(text, '[') + occurrences(text, '{') <= MAX_DEPTH;
   }
 
   /** JSON text of the value as it is now. Undefined if there is none, or it is withheld. */
@@ -100,4 +102,9 @@ export class ContentCapture {
     }
     return undefined;
   }
+}
+
+/** Counts no further than it takes to pass `MAX_DEPTH`. */
+function occurrences(text: string, character: string): number {
+  return text.split(character, MAX_DEPTH + 2).length - 1;
 }

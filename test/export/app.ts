@@ -4,6 +4,8 @@ import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace
 import { AgentEventProcessor, createRecorder } from '../../src/index.js';
 
 const { pipeline, prefix = 'span', count = 0, textBytes = 0, recorded, ending } = JSON.parse(process.argv[2]);
+const heard = [];
+if (ending === 'with-a-run-open') process.on('exit', () => console.error(heard.join()));
 const processor =
   pipeline === 'stock' ? new BatchSpanProcessor(new OTLPTraceExporter()) : new AgentEventProcessor({ orgId: 'acme' });
 const provider = new NodeTracerProvider({ spanProcessors: [processor] });
@@ -21,6 +23,11 @@ function makeSpans() {
 if (ending === 'in-exit-listener') process.on('exit', makeSpans);
 else makeSpans();
 
+if (ending === 'with-a-run-open') {
+  processor.on('*', (event) => heard.push(event.event_type));
+  recorder.startAgent({ name: 'open' });
+  process.exit(0);
+}
 if (ending === 'process.exit') process.exit(0);
 if (ending === 'when-told') {
   setTimeout(() => console.log('250 ms have passed'), 250);

@@ -48,6 +48,12 @@ for (const ending of ['natural', 'process.exit', 'in-exit-listener']) {
   });
 }
 
+staged("subscribers hear of open runs before the application's own exit listener", async (stage, expect) => {
+  const script = stage.start({ ending: 'with-a-run-open' });
+  await script.exited;
+  expect(script.stderr).toBe('agent.input,agent.output\n');
+});
+
 for (const trouble of ['absent', 'hang', 503]) {
   staged(
     `a script ends though the receiver is in trouble (${trouble}); the next one delivers`,

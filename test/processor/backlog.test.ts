@@ -1,6 +1,10 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { context, trace } from '@opentelemetry/api';
+import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { InMemorySpanExporter, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { AgentEventProcessor, createRecorder } from '../../src/index.js';
+import { AgentEventProcessor, createRecorder, OtlpExporter, withOrg } from '../../src/index.js';
+import { received, receiverForTest } from '../export/helpers.js';
 
 /** A processor with no subscriber. */
 function unwatched(options = {}, ...others) {
@@ -67,14 +71,52 @@ test('a call that a client reports as well still counts once', async () => {
   expect(values('gen_ai.usage.input_tokens')).toEqual([7, undefined]);
 });
 
-test('an onError that records and reads stats neither loses nor repeats a span', async () => {
+test('onError hears of each problem once, though it records, flushes and reads stats', async () => {
+  const heard = [];
   const tracing = unwatched({
-    onError() {
-      tracing.recorder.modelCall(call(3));
+    onError({ kind }) {
+      heard.push(kind);
+      tracing.recorder.modelCall(call(-9));
       tracing.processor.stats();
+      void tracing.processor.flush();
     },
   });
-  for (const count of [1, -1, 2]) tracing.recorder.modelCall(call(count));
+  for (const count of [-1, -2, -3]) tracing.recorder.modelCall(call(count));
   await tracing.processor.flush();
-  expect(tracing.values('gen_ai.usage.input_tokens')).toEqual([1, -1, 2, 3]);
+  expect(heard).toEqual(Array(3).fill('invalid_event'));
+  expect(tracing.values('gen_ai.usage.input_tokens')).toEqual([-1, -9, -2, -9, -3, -9]);
+});
+
+test("what onError records belongs to the invalid span's tenant, not to the run that set off the work", async () => {
+  const tracing = unwatched({ onError: () => tracing.recorder.toolCall({ name: 'alert' }) });
+  withOrg('b', () => tracing.recorder.modelCall(call(-1)));
+  await withOrg('a', () => tracing.recorder.agent({ name: 'bystander' }, () => tracing.processor.stats()));
+  await tracing.processor.flush();
+  expect(tracing.values('spanledger.org_id')).toEqual(['b', 'b', 'a']);
+});
+
+test('redact runs in the request whose span it is', async () => {
+  const request = new AsyncLocalStorage();
+  const seen = [];
+  const redact = (value) => seen.push([request.getStore(), value]);
+  const { processor, recorder } = unwatched({ captureContent: true, redact });
+  context.setGlobalContextManager(new AsyncLocalStorageContextManager());
+  onTestFinished(() => context.disable());
+  for (const secret of ['one', 'two']) {
+    const work = () => void trace.getActiveSpan().addEvent('note', { secret });
+    await request.run(secret, () => recorder.agent({ name: 'a' }, work));
+  }
+  await processor.flush();
+  expect(seen).toEqual([
+    ['one', 'one'],
+    ['two', 'two'],
+  ]);
+});
+
+test.each(['forceFlush', 'shutdown'])("the exporter's own %s delivers what has ended", async (method) => {
+  const receiver = await receiverForTest();
+  const exporter = new OtlpExporter({ url: receiver.url, spoolDir: false });
+  unwatched({ exporter }).recorder.modelCall(call(1));
+  await exporter[method]();
+  expect(received(receiver)).toEqual(['chat own']);
 });

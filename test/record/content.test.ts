@@ -272,3 +272,15 @@ test("recording leaves the application's messages as they are", () => {
     [1, 2].map((size) => ({ role: 'user', parts: [{ type: 'file', size: `[BigInt ${size}]` }] })),
   );
 });
+
+test("another library's JSON is searched for data and cut at the depth limit, however it is written", async () => {
+  const { provider, exported } = startTracing({ captureContent: true });
+  const hidden = '[{"role":"user","content":"data\\u003aimage/png;base64,U0VDUkVU"}]';
+  for (const messages of [hidden, '['.repeat(20_000) + ']'.repeat(20_000)]) {
+    const attributes = { 'gen_ai.operation.name': 'chat', 'gen_ai.input.messages': messages };
+    provider.getTracer('client').startSpan('chat', { attributes }).end();
+  }
+  const [image, deep] = (await exported()).map(({ attributes }) => attributes['gen_ai.input.messages']);
+  expect(JSON.parse(image)[0].content).toMatchObject({ type: 'image/png', size: 'SECRET'.length });
+  expect(deep).toContain('[Too deep]');
+});

@@ -24,8 +24,10 @@ export class OpenWorkflows {
 
   /** The unfinished scope of the span with this id. */
   scopeOf(traceId: string, spanId: string): Scope | undefined {
-    const scopes = this.#byTraceId.get(traceId)?.flatMap((workflow) => workflow.scopes.items());
-    return scopes?.findLast(({ span }) => span?.spanId === spanId);
+    return this.#byTraceId
+      .get(traceId)
+      ?.findLast(({ scopes }) => scopes.find(spanId))
+      ?.scopes.find(spanId);
   }
 
   add(workflow: Workflow): void {

@@ -1,10 +1,10 @@
 import { AsyncResource } from 'node:async_hooks';
 import { getCurrentTrace, type Trace } from '@openai/agents';
-import { Roster } from '../../events/roster.js';
 import type { Ending } from '../../record/activity.js';
 import { AgentSpan } from '../../record/agent-span.js';
 import { currentTenant } from '../../record/ambient.js';
 import type { Source } from '../../record/source.js';
+import { OpenScopes } from './open-scopes.js';
 import { Scope } from './scope.js';
 
 export type TraceIdentity = Pick<Trace, 'traceId' | 'name' | 'groupId'>;
@@ -16,7 +16,7 @@ export class Workflow {
   readonly root: Scope;
   readonly tenant = currentTenant()?.orgId;
   /** The SDK's spans that have yet to end, and never may. */
-  readonly scopes = new Roster<Scope>();
+  readonly scopes = new OpenScopes();
   /** How the latest run in the trace ended. */
   ending: Ending & { output?: unknown } = {};
   #hasInput = false;

@@ -75,7 +75,7 @@ export class CallCounter {
     else this.#open.delete(orgId);
   }
 
-  /** Whether another library has reported a model call. From then on it matters just when a span is added. */
+  /** Whether another library has reported a model call. From then on, spans must be added as soon as they end. */
   get hasRivals(): boolean {
     return this.#unindexed === undefined;
   }
@@ -140,7 +140,7 @@ export class CallCounter {
     const counted = twin ? this.#settle(view, call, twin) : call;
     this.#index(call, counted);
     if (!recorded && (counted === call || twin === below?.last))
-      this.#tally(view, { ...counted, calls: 1, last: counted });
+      this.#tally(view, { calls: 1, input: counted.input, output: counted.output, last: counted });
     return counted === call ? call : undefined;
   }
 
