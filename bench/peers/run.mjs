@@ -1,4 +1,4 @@
-// Usage: node bench/peers/run.mjs [--starts 1] [--rounds 12] [--streamed] [--only spanledger,floor] [langgraph | langgraph/small ...]
+// Usage: node bench/peers/run.mjs [--starts 2] [--rounds 6] [--streamed] [--only spanledger,floor] [langgraph | langgraph/small ...]
 import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -7,8 +7,8 @@ import { quantile, startChild } from './child.mjs';
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    starts: { type: 'string', default: '1' },
-    rounds: { type: 'string', default: '12' },
+    starts: { type: 'string', default: '2' },
+    rounds: { type: 'string', default: '6' },
     only: { type: 'string' },
     streamed: { type: 'boolean' },
   },
@@ -42,6 +42,9 @@ const env = Object.fromEntries(
   Object.entries(process.env).filter(([key]) => !/^(OTEL|LANG(SMITH|CHAIN|FUSE)|TRACELOOP|OPENAI)_/.test(key)),
 );
 
+// Waiting for its turn, a contender would pass for idle, and V8 would throw away its heap and compiled code.
+const execArgv = ['--no-memory-reducer'];
+
 async function measure({ framework, size, runs, warmUp, peers }) {
   const rows = [
     { name: 'untraced' },
@@ -55,7 +58,7 @@ async function measure({ framework, size, runs, warmUp, peers }) {
   for (let start = 0; start < values.starts; start++) {
     for (const row of rows) {
       const job = { framework, size, name: row.name, variant: row.variant, url: sink.greeting + row.path };
-      row.child = await startChild(new URL('contender.mjs', import.meta.url), [JSON.stringify(job)], { env });
+      row.child = await startChild(new URL('contender.mjs', import.meta.url), [JSON.stringify(job)], { env, execArgv });
     }
     for (let done = 0; done < warmUp; done += runs) await Promise.all(rows.map((row) => row.child.ask({ runs })));
     await playRound(rows, runs, 1);
