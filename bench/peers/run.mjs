@@ -25,11 +25,13 @@ const WORKLOADS = [
   { framework: 'bedrock', size: 'small', runs: 250, warmUp: 9000, peers: ['OpenInference'] },
   { framework: 'bedrock', size: 'large', runs: 80, warmUp: 4000, peers: ['OpenInference'] },
 ];
+// With OpenLLMetry installed, the streamed LangGraph run fails.
+const STREAMING = ['OpenInference', 'Langfuse'];
 const STREAMED = [
-  { framework: 'openai-agents', size: 'small streamed', runs: 60, warmUp: 3000, peers: ['OpenInference'] },
+  { framework: 'openai-agents', size: 'small streamed', runs: 60, warmUp: 9000, peers: ['OpenInference'] },
   { framework: 'openai-agents', size: 'large streamed', runs: 4, warmUp: 160, peers: ['OpenInference'] },
-  { framework: 'langgraph', size: 'small streamed', runs: 20, warmUp: 1500, peers: OTHERS },
-  { framework: 'langgraph', size: 'large streamed', runs: 3, warmUp: 90, peers: OTHERS },
+  { framework: 'langgraph', size: 'small streamed', runs: 20, warmUp: 3000, peers: STREAMING },
+  { framework: 'langgraph', size: 'large streamed', runs: 3, warmUp: 90, peers: STREAMING },
 ];
 const chosen = (values.streamed ? STREAMED : WORKLOADS).filter(
   ({ framework, size }) =>
