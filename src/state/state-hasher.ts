@@ -1,15 +1,12 @@
-import { createHash, type Hash } from 'node:crypto';
 import { hashJson } from '../events/hash.js';
 import type { Json, JsonObject } from '../events/json.js';
+import { type Piece, ResumableHash } from './resumable-hash.js';
 
 // Text this long is kept as bytes. Shorter buffers would each pin a slab of Node's pool.
 const BLOCK_LENGTH = 4096;
 // A subtree shorter than this is quicker to encode again than to keep track of.
 const TRACKED_LENGTH = 256;
-// Hashing resumes from the last checkpoint before the first changed byte.
 const CHECKPOINT_LENGTH = 16_384;
-
-type Piece = string | Buffer;
 
 /** The canonical text of a container's children, from the end of the block before up to `end`. */
 interface Block {
@@ -33,42 +30,16 @@ interface Encoded {
   layout: Layout | undefined;
 }
 
-/** The hash of the pieces before `end`. */
-interface Checkpoint {
-  end: number;
-  hash: Hash;
-}
-
 /** Gives `hashContext`'s result for a series of frozen states, encoding only what differs from the one before. */
 export class StateHasher {
   #last: Encoded | undefined;
-  #pieces: Piece[] = [];
-  #checkpoints: Checkpoint[] = [];
+  readonly #hash = new ResumableHash(CHECKPOINT_LENGTH);
 
   hash(state: Json): string {
     if (typeof state !== 'object' || state === null) return hashJson(state);
     this.#last = encode(state, this.#last);
     const { text } = this.#last;
-    return this.#digest(typeof text === 'string' ? [text] : text);
-  }
-
-  #digest(pieces: Piece[]): string {
-    let unchanged = 0;
-    while (unchanged < pieces.length && pieces[unchanged] === this.#pieces[unchanged]) unchanged++;
-    this.#pieces = pieces;
-    this.#checkpoints = this.#checkpoints.filter(({ end }) => end <= unchanged);
-    const resumed = this.#checkpoints.at(-1);
-    const hash = resumed?.hash.copy() ?? createHash('sha256');
-    let sinceCheckpoint = 0;
-    for (let index = resumed?.end ?? 0; index < pieces.length; index++) {
-      const piece = pieces[index] as Piece;
-      hash.update(piece);
-      sinceCheckpoint += piece.length;
-      if (sinceCheckpoint < CHECKPOINT_LENGTH) continue;
-      this.#checkpoints.push({ end: index + 1, hash: hash.copy() });
-      sinceCheckpoint = 0;
-    }
-    return `sha256:${hash.digest('hex')}`;
+    return this.#hash.digest(typeof text === 'string' ? [text] : text);
   }
 }
 

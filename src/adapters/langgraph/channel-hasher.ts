@@ -1,6 +1,6 @@
-import { createHash, type Hash } from 'node:crypto';
 import { canonicalJson } from '../../events/hash.js';
 import { type Json, type JsonObject, sameJson } from '../../events/json.js';
+import { ResumableHash } from '../../state/resumable-hash.js';
 
 // Text shorter than this is quicker to hash again than a hash is to copy.
 const CHECKPOINT_LENGTH = 8192;
@@ -16,24 +16,16 @@ interface Field {
   pieces: Piece[];
 }
 
-/** The hash of the first `length` texts. */
-interface Checkpoint {
-  length: number;
-  hash: Hash;
-}
-
 /**
  * Gives `hashJson` of each version of a graph's state. Versions share no objects, so they are compared by value, and
- * hashing resumes at the end of the last list that merely grew. A state must not be edited once it has been given.
+ * only what differs is encoded again. A state must not be edited once it has been given.
  */
 export class ChannelHasher {
   readonly #fields = new Map<string, Field>();
-  #texts: string[] = [];
-  #checkpoints: Checkpoint[] = [];
+  readonly #hash = new ResumableHash(CHECKPOINT_LENGTH);
 
   hash(state: JsonObject): string {
     const texts: string[] = [];
-    const listEnds: number[] = [];
     for (const key of Object.keys(state).sort()) {
       const value = state[key] as Json;
       const isList = Array.isArray(value);
@@ -44,10 +36,10 @@ export class ChannelHasher {
         if (piece !== pieces[0]) texts.push(',');
         texts.push(piece.text);
       }
-      if (isList) listEnds.push(texts.push(']') - 1);
+      if (isList) texts.push(']');
     }
     texts.push(texts.length > 0 ? '}' : '{}');
-    return this.#digest(texts, listEnds);
+    return this.#hash.digest(texts);
   }
 
   #encode(key: string, items: Json[]): Field {
@@ -64,31 +56,5 @@ export class ChannelHasher {
         pieces[index] = { json, text: canonicalJson(json) };
     }
     return field;
-  }
-
-  #digest(texts: string[], listEnds: number[]): string {
-    const checkpoints = this.#validCheckpoints(texts);
-    const resumed = checkpoints.at(-1);
-    const hash = resumed?.hash.copy() ?? createHash('sha256');
-    let unhashed = '';
-    let nextEnd = 0;
-    for (let length = resumed?.length ?? 0; length < texts.length; length++) {
-      while ((listEnds[nextEnd] ?? length) < length) nextEnd++;
-      if (unhashed.length >= CHECKPOINT_LENGTH && listEnds[nextEnd] === length) {
-        checkpoints.push({ length, hash: hash.update(unhashed).copy() });
-        unhashed = '';
-      }
-      unhashed += texts[length];
-    }
-    this.#texts = texts;
-    this.#checkpoints = checkpoints;
-    return `sha256:${hash.update(unhashed).digest('hex')}`;
-  }
-
-  #validCheckpoints(texts: string[]): Checkpoint[] {
-    const furthest = this.#checkpoints.at(-1)?.length ?? 0;
-    let unchanged = 0;
-    while (unchanged < furthest && texts[unchanged] === this.#texts[unchanged]) unchanged++;
-    return this.#checkpoints.filter(({ length }) => length <= unchanged);
   }
 }
