@@ -1,7 +1,7 @@
 import { type Json, sameJson } from '../events/json.js';
 import type { Report } from '../events/problem.js';
 import { type Convert, MAX_DEPTH, type Snapshot, snapshot, toJson } from '../events/snapshot.js';
-import { mayHoldData, textWithoutData, withoutDataUris } from './data-uris.js';
+import { mayHoldData, withoutDataUris } from './data-uris.js';
 import { fits, shorten } from './shorten.js';
 
 export const MAX_CONTENT_BYTES = 1024 * 1024;
@@ -60,16 +60,12 @@ export class ContentCapture {
 
   /** `serialised` saves the work of serialising, for a caller that has done it already. */
   capture(field: string, { json, whole }: Snapshot, serialised?: string): Captured | undefined {
-    if (!this.redacts) {
-      const own = serialised ?? JSON.stringify(json);
-      const text = textWithoutData(json, own);
-      if (fits(text, this.maxBytes)) return { text, verbatim: whole && text === own };
-      return this.#shortened(field, withoutDataUris(json));
-    }
-    const allowed = this.allow(field, json);
+    const own = serialised ?? (this.redacts ? undefined : JSON.stringify(json));
+    const isClean = own !== undefined && !this.redacts && !mayHoldData(own);
+    const allowed = isClean ? json : this.allow(field, json);
     if (allowed === undefined) return undefined;
     const unchanged = sameJson(allowed, json);
-    const { text, verbatim } = this.fit(field, allowed, unchanged ? serialised : undefined);
+    const { text, verbatim } = this.fit(field, allowed, unchanged ? own : undefined);
     return { text, verbatim: verbatim && whole && unchanged };
   }
 

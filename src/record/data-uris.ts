@@ -10,8 +10,9 @@ export function mayHoldData(text: string): boolean {
   return /data"?\s*:/.test(text);
 }
 
-/** The JSON text of `withoutDataUris`. It is `text` itself, the value's own, if that holds no data. */
-export function textWithoutData(json: Json, text = JSON.stringify(json)): string {
+/** The JSON text of `withoutDataUris`. */
+export function textWithoutData(json: Json): string {
+  const text = JSON.stringify(json);
   const safe = mayHoldData(text) ? withoutDataUris(json) : json;
   return safe === json ? text : JSON.stringify(safe);
 }
