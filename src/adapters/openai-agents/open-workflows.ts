@@ -24,10 +24,9 @@ export class OpenWorkflows {
 
   /** The unfinished scope of the span with this id. */
   scopeOf(traceId: string, spanId: string): Scope | undefined {
-    return this.#byTraceId
-      .get(traceId)
-      ?.findLast(({ scopes }) => scopes.find(spanId))
-      ?.scopes.find(spanId);
+    let found: Scope | undefined;
+    for (const { scopes } of this.#byTraceId.get(traceId) ?? []) found = scopes.find(spanId) ?? found;
+    return found;
   }
 
   add(workflow: Workflow): void {
