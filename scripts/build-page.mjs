@@ -1,6 +1,6 @@
 import { build } from 'esbuild';
 
-const page = 'src/inspector/page';
+const page = 'src/ui';
 
 export const buildPage = () =>
   build({

@@ -22,7 +22,7 @@ const common = { ...node, bundle: true, format: 'esm', metafile: true, external:
 rmSync('dist', { recursive: true, force: true });
 for (const folder of ['esm', 'cjs', 'cli']) {
   mkdirSync(`dist/${folder}`, { recursive: true });
-  copyFileSync('src/pricing/load-table.cjs', `dist/${folder}/load-table.cjs`);
+  copyFileSync('src/core/pricing/load-table.cjs', `dist/${folder}/load-table.cjs`);
 }
 
 const library = await build({ ...common, entryPoints, splitting: true, outdir: 'dist/esm' });
@@ -42,5 +42,5 @@ writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licensesOf([library, cli, await b
 
 const declarations = ['--noCheck', '--declaration', '--emitDeclarationOnly', '--outDir', 'dist/esm/types'];
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', ...declarations], { stdio: 'inherit' });
-for (const internal of ['cli', 'inspector']) rmSync(`dist/esm/types/${internal}`, { recursive: true });
+for (const internal of ['cli', 'server', 'ledger']) rmSync(`dist/esm/types/${internal}`, { recursive: true });
 cpSync('dist/esm/types', 'dist/cjs/types', { recursive: true });

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { buildSync } from 'esbuild';
 
 const { outputFiles } = buildSync({
-  entryPoints: ['src/events/json-schema.ts'],
+  entryPoints: ['src/core/events/json-schema.ts'],
   bundle: true,
   format: 'esm',
   write: false,

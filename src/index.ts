@@ -1,18 +1,24 @@
-export type { RunStatus } from './events/attributes.js';
-export type { AgentEvent, CustomEvent, CustomEvents, Layer } from './events/event.js';
-export { hashContext } from './events/hash.js';
-export type { Json, JsonObject } from './events/json.js';
-export { type EventsFromOtlpOptions, eventsFromOtlp, type InvalidSpan } from './events/otlp-json.js';
-export type { ProblemKind, SpanledgerError } from './events/problem.js';
-export type { EventType, Payload } from './events/schemas.js';
-export { OtlpExporter, type OtlpExporterOptions } from './export/otlp-exporter.js';
-export type { ModelRates, Prices } from './pricing/price-book.js';
-export type { Usage } from './pricing/rates.js';
-export { AgentEventProcessor, type FlushResult, type ProcessorStats } from './processor/agent-event-processor.js';
-export type { AgentEventProcessorOptions } from './processor/options.js';
-export type { Redact } from './record/content.js';
-export { agentContextManager } from './record/context-manager.js';
-export type { Handoff } from './record/handoff.js';
+export type { RunStatus } from './core/events/attributes.js';
+export type { AgentEvent, CustomEvent, CustomEvents, Layer } from './core/events/event.js';
+export type { EventType, Payload } from './core/events/schemas.js';
+export { hashContext } from './core/json/hash.js';
+export type { Json, JsonObject } from './core/json/json.js';
+export { type EventsFromOtlpOptions, eventsFromOtlp, type InvalidSpan } from './core/otlp/read-json.js';
+export type { ModelRates, Prices } from './core/pricing/price-book.js';
+export type { Usage } from './core/pricing/rates.js';
+export type { Redact } from './core/privacy/content.js';
+export type { ProblemKind, SpanledgerError } from './core/problem.js';
+export { agentContextManager } from './tracer/context/context-manager.js';
+export { keepAgentRuns } from './tracer/context/sampler.js';
+export { withOrg } from './tracer/context/tenant.js';
+export { OtlpExporter, type OtlpExporterOptions } from './tracer/export/otlp-exporter.js';
+export {
+  AgentEventProcessor,
+  type FlushResult,
+  type ProcessorStats,
+} from './tracer/processor/agent-event-processor.js';
+export type { AgentEventProcessorOptions } from './tracer/processor/options.js';
+export type { Handoff } from './tracer/recorder/handoff.js';
 export {
   type AgentCall,
   type AgentHandle,
@@ -20,6 +26,4 @@ export {
   type ModelCall,
   type Recorder,
   type ToolCall,
-} from './record/recorder.js';
-export { keepAgentRuns } from './record/sampler.js';
-export { withOrg } from './record/tenant.js';
+} from './tracer/recorder/recorder.js';

@@ -4,9 +4,9 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { getHeapSpaceStatistics } from 'node:v8';
 import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
-import { OWN_DELIVERY } from '../../src/export/delivery.js';
 import { AgentEventProcessor, createRecorder, OtlpExporter } from '../../src/index.js';
-import { makeSpan } from '../../test/export/spans.js';
+import { OWN_DELIVERY } from '../../src/tracer/export/delivery.js';
+import { makeSpan } from '../../test/tracer/export/spans.js';
 import { openDelivery, smallAttributes, spoolDir, startSink } from './support.js';
 
 const SPANS = 1_000_000;

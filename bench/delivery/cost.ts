@@ -1,6 +1,6 @@
 // Process CPU for encoding, spooling and sending: the same loop with and without the exporter, median of five rounds.
 import { setImmediate } from 'node:timers/promises';
-import { makeSpan } from '../../test/export/spans.js';
+import { makeSpan } from '../../test/tracer/export/spans.js';
 import { openDelivery, smallAttributes, startSink } from './support.js';
 
 /** A megabyte of text, joined piece by piece as a message history is. */

@@ -1,4 +1,4 @@
-import { bundleApp, openStage, scenarios } from '../../test/export/scenarios.js';
+import { bundleApp, openStage, scenarios } from '../../test/tracer/export/scenarios.js';
 
 async function main() {
   const app = bundleApp(__dirname);

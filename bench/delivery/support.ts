@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { OWN_DELIVERY } from '../../src/export/delivery.js';
-import { OtlpExporter } from '../../src/export/otlp-exporter.js';
+import { OWN_DELIVERY } from '../../src/tracer/export/delivery.js';
+import { OtlpExporter } from '../../src/tracer/export/otlp-exporter.js';
 import { startChild } from '../peers/child.mjs';
 
 export const spoolDir = join(__dirname, `spool-${process.pid}`);

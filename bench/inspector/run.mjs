@@ -10,7 +10,7 @@ import { parseArgs } from 'node:util';
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { AgentEventProcessor, createRecorder, OtlpExporter } from '../../dist/esm/index.js';
-import { launchChromium } from '../../test/browser/chromium.mjs';
+import { launchChromium } from '../../test/ui/chromium.mjs';
 import { batches, SPANS_PER_RUN } from '../cli/input.mjs';
 
 const SAMPLES = 7;

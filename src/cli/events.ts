@@ -1,6 +1,6 @@
-import { decodeSpan } from '../events/decode.js';
-import { isBuiltIn } from '../events/validate.js';
-import { SeenSpans } from '../inspector/files/seen.js';
+import { decodeSpan } from '../core/events/decode.js';
+import { isBuiltIn } from '../core/events/validate.js';
+import { SeenSpans } from '../ledger/files/seen.js';
 import { Input } from './input.js';
 import { printable, type Terminal } from './terminal.js';
 

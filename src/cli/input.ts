@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
-import { Ledger } from '../events/attributes.js';
-import type { OtlpSpan } from '../events/otlp-json.js';
-import { findFiles } from '../inspector/files/find.js';
-import { type FileProblem, readRequests } from '../inspector/files/read.js';
+import { Spanledger } from '../core/events/attributes.js';
+import type { OtlpSpan } from '../core/otlp/read-json.js';
+import { findFiles } from '../ledger/files/find.js';
+import { type FileProblem, readRequests } from '../ledger/files/read.js';
 import { Status } from './status.js';
 import type { Terminal } from './terminal.js';
 
@@ -49,7 +49,7 @@ export class Input {
         empty.delete(name);
         for (const span of spans) {
           if (this.#orgs) {
-            const org = span.attributes[Ledger.orgId];
+            const org = span.attributes[Spanledger.orgId];
             if (!this.#orgs.has(org)) continue;
             unmatchedOrgs.delete(org);
           }

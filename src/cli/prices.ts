@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import jsonc from 'jsonc-parser';
-import { GenAi } from '../events/attributes.js';
-import type { Reprice } from '../inspector/spend/charge.js';
-import { PriceBook, type Prices } from '../pricing/price-book.js';
+import { GenAi } from '../core/events/attributes.js';
+import { PriceBook, type Prices } from '../core/pricing/price-book.js';
+import type { Reprice } from '../ledger/queries/spend/charge.js';
 
 interface PriceFile {
   /** Prices the models that the file names. Other calls keep the price that was recorded. */

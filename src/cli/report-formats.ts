@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
-import { UNAVAILABLE } from '../events/attributes.js';
-import type { SpendLedger } from '../inspector/spend/ledger.js';
+import { UNAVAILABLE } from '../core/events/attributes.js';
+import type { SpendLedger } from '../ledger/queries/spend/ledger.js';
 import {
   type Dimension,
   dollarsText,
@@ -9,7 +9,7 @@ import {
   type Spend,
   type SpendRow,
   type TokenField,
-} from '../inspector/spend/row.js';
+} from '../ledger/queries/spend/row.js';
 import { jsonText, printable, tableText } from './terminal.js';
 
 interface Column {

@@ -1,6 +1,6 @@
-import { SeenSpans } from '../inspector/files/seen.js';
-import { SpendLedger } from '../inspector/spend/ledger.js';
-import type { Dimension } from '../inspector/spend/row.js';
+import { SeenSpans } from '../ledger/files/seen.js';
+import { SpendLedger } from '../ledger/queries/spend/ledger.js';
+import type { Dimension } from '../ledger/queries/spend/row.js';
 import { Input } from './input.js';
 import { readPrices } from './prices.js';
 import { REPORT_FORMATS } from './report-formats.js';

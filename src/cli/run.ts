@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { DIMENSIONS, type Dimension } from '../inspector/spend/row.js';
+import { DIMENSIONS, type Dimension } from '../ledger/queries/spend/row.js';
 import { events } from './events.js';
 import { parseFrom, parseTo } from './period.js';
 import { report } from './report.js';
@@ -8,7 +8,7 @@ import { REPORT_FORMATS } from './report-formats.js';
 import { serve } from './serve.js';
 import { Status } from './status.js';
 import { printable, type Streams, Terminal } from './terminal.js';
-import { verify } from './verify/verify.js';
+import { verify } from './verify.js';
 
 const PATHS = 'OTLP JSON Lines files (also .gz) or folders of them; none or - reads standard input';
 const ORG = 'only this tenant; may be repeated';

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { startInspector } from '../inspector/server.js';
+import { startInspector } from '../server/server.js';
 import { Status } from './status.js';
 import { printable, type Terminal } from './terminal.js';
 

@@ -1,10 +1,10 @@
 import { isSpanContextValid, ROOT_CONTEXT, TraceFlags, trace } from '@opentelemetry/api';
-import { GenAi, Ledger, UNAVAILABLE } from '../events/attributes.js';
-import { Activity, type Origin } from '../record/activity.js';
-import type { Placement } from '../record/placement.js';
-import { guarded, reportToAll } from '../record/policy.js';
-import { type AdapterOptions, Source } from '../record/source.js';
-import { withOrg } from '../record/tenant.js';
+import { GenAi, Spanledger, UNAVAILABLE } from '../core/events/attributes.js';
+import { withOrg } from '../tracer/context/tenant.js';
+import { Activity, type Origin } from '../tracer/recorder/activity.js';
+import type { Placement } from '../tracer/recorder/placement.js';
+import { guarded, reportToAll } from '../tracer/recorder/policy.js';
+import { type AdapterOptions, Source } from '../tracer/recorder/source.js';
 import { type JudgeResult, type Outcome, outcomeOf } from './judge.js';
 
 export const EVALS_FRAMEWORK = 'spanledger';
@@ -21,7 +21,7 @@ export function startEvaluation(
     { purpose: 'evaluation', placement },
   );
   span.set(GenAi.evaluationName, judgeKey);
-  span.set(Ledger.evaluationNode, nodeKey);
+  span.set(Spanledger.evaluationNode, nodeKey);
   return span;
 }
 

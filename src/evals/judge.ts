@@ -1,4 +1,4 @@
-import { describeError } from '../record/errors.js';
+import { describeError } from '../core/privacy/errors.js';
 import type { EvalRequest } from './runner.js';
 
 export interface Verdict {

@@ -1,12 +1,12 @@
 import * as z from 'zod/mini';
-import { parseOrKeep } from '../events/json.js';
-import { currentActivity } from '../record/ambient.js';
-import { type ChatUsage, usageOfChat } from '../record/chat-usage.js';
-import { toMessages } from '../record/messages.js';
-import { ModelSpan } from '../record/model-span.js';
-import { guarded } from '../record/policy.js';
-import { within } from '../record/recorder.js';
-import { Source } from '../record/source.js';
+import { toMessages } from '../core/genai/messages.js';
+import { type ChatUsage, usageOfChat } from '../core/genai/usage.js';
+import { parseOrKeep } from '../core/json/json.js';
+import { currentActivity } from '../tracer/context/ambient.js';
+import { ModelSpan } from '../tracer/recorder/model-span.js';
+import { guarded } from '../tracer/recorder/policy.js';
+import { within } from '../tracer/recorder/recorder.js';
+import { Source } from '../tracer/recorder/source.js';
 import { EVALS_FRAMEWORK } from './evaluation-span.js';
 import { type Judge, judgeError, type Verdict } from './judge.js';
 

@@ -1,4 +1,4 @@
-import { currentActivity } from '../record/ambient.js';
+import { currentActivity } from '../tracer/context/ambient.js';
 import type { JudgeResult } from './judge.js';
 import { type JudgingOptions, Panel } from './panel.js';
 import type { GraphRunner, RunnerContext, RunnerResult } from './runner.js';

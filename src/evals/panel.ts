@@ -1,10 +1,10 @@
 import { AsyncResource } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { isObject } from '../events/json.js';
-import { guarded, livePolicies, type Policy } from '../record/policy.js';
-import { within } from '../record/recorder.js';
-import { type AdapterOptions, Source } from '../record/source.js';
+import { isObject } from '../core/json/json.js';
+import { guarded, livePolicies, type Policy } from '../tracer/recorder/policy.js';
+import { within } from '../tracer/recorder/recorder.js';
+import { type AdapterOptions, Source } from '../tracer/recorder/source.js';
 import { EVALS_FRAMEWORK, endEvaluation, placeUnder, startEvaluation } from './evaluation-span.js';
 import { askJudge, type Judge, type JudgeResult, judgeError, resultOf } from './judge.js';
 import { type EvalRequest, judgedActivity } from './runner.js';

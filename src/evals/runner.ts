@@ -1,6 +1,6 @@
-import type { RunStatus } from '../events/attributes.js';
-import type { Activity } from '../record/activity.js';
-import type { AdapterOptions } from '../record/source.js';
+import type { RunStatus } from '../core/events/attributes.js';
+import type { Activity } from '../tracer/recorder/activity.js';
+import type { AdapterOptions } from '../tracer/recorder/source.js';
 
 /** One activation of a node, to be judged. Its text is real even with content off, and never reaches a span. */
 export interface EvalRequest {

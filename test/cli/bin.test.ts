@@ -14,7 +14,7 @@ const bin = join(root, 'dist/cli/main.js');
 beforeAll(async () => {
   const layout = { bundle: true, platform: 'node', format: 'esm', packages: 'external' };
   await build({ ...layout, entryPoints: ['src/cli/main.ts'], outfile: bin, external: ['./load-table.cjs'] });
-  copyFileSync('src/pricing/load-table.cjs', join(root, 'dist/cli/load-table.cjs'));
+  copyFileSync('src/core/pricing/load-table.cjs', join(root, 'dist/cli/load-table.cjs'));
   copyFileSync('package.json', join(root, 'package.json'));
   symlinkSync(resolve('node_modules'), join(root, 'node_modules'));
 });

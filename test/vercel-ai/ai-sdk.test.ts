@@ -5,7 +5,7 @@ import * as ai6 from 'ai-v6';
 import { MockEmbeddingModelV3, MockLanguageModelV3 } from 'ai-v6/test';
 import { describe, expect, test } from 'vitest';
 import { createRecorder, withOrg } from '../../src/index.js';
-import { costsOf, inputTokensOn, MARKER } from '../foreign/helpers.js';
+import { costsOf, inputTokensOn, MARKER } from '../core/genai/libraries/helpers.js';
 import { startTracing, textOf } from '../support/tracing.js';
 
 const functionId = 'desk';

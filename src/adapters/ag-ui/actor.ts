@@ -1,7 +1,7 @@
-import type { Activity } from '../../record/activity.js';
-import type { AgentSpan } from '../../record/agent-span.js';
-import { type Message, textMessage } from '../../record/messages.js';
-import { startStep } from '../../record/step-span.js';
+import { type Message, textMessage } from '../../core/genai/messages.js';
+import type { Activity } from '../../tracer/recorder/activity.js';
+import type { AgentSpan } from '../../tracer/recorder/agent-span.js';
+import { startStep } from '../../tracer/recorder/step-span.js';
 
 /** The run's own agent or one of its sub-agents: its span, its open steps and what it has said. */
 export class Actor {

@@ -1,6 +1,6 @@
 import type { AbstractAgent, Message } from '@ag-ui/client';
-import type { Json } from '../../events/json.js';
-import { freezeLike } from '../../state/freeze.js';
+import type { Json } from '../../core/json/json.js';
+import { freezeLike } from './state/freeze.js';
 import type { Thread } from './thread.js';
 
 /** Keeps one agent's state equal to the bus of the thread that it is on. */

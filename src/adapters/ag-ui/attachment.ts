@@ -1,10 +1,10 @@
 import type { AbstractAgent, AGUIEvent, AgentStateMutation, AgentSubscriber, RunAgentInput } from '@ag-ui/client';
-import { callSafely } from '../../events/call-safely.js';
-import { toJson } from '../../events/snapshot.js';
-import { currentTenant } from '../../record/ambient.js';
-import { guarded } from '../../record/policy.js';
-import { reportObserverFailure } from '../../state/state-bus.js';
+import { toJson } from '../../core/json/snapshot.js';
+import { currentTenant } from '../../tracer/context/ambient.js';
+import { guarded } from '../../tracer/recorder/policy.js';
+import { callSafely } from '../../tracer/runtime/call-safely.js';
 import { AgentLink } from './agent-link.js';
+import { reportObserverFailure } from './state/state-bus.js';
 import { Stream } from './stream.js';
 import { resolveKey, type ThreadKey } from './thread-key.js';
 import type { Threads } from './threads.js';

@@ -1,10 +1,10 @@
 import type { AGUIEvent } from '@ag-ui/client';
-import type { JsonObject } from '../../events/json.js';
-import { toJson } from '../../events/snapshot.js';
-import { nowMillis } from '../../record/clock.js';
-import type { ContentCapture } from '../../record/content.js';
-import { withoutDataUris } from '../../record/data-uris.js';
-import { parseArguments } from '../../record/messages.js';
+import { parseArguments } from '../../core/genai/messages.js';
+import type { JsonObject } from '../../core/json/json.js';
+import { toJson } from '../../core/json/snapshot.js';
+import { withoutDataUris } from '../../core/privacy/binary.js';
+import type { ContentCapture } from '../../core/privacy/content.js';
+import { nowMillis } from '../../tracer/runtime/clock.js';
 import { toolResult, withValues } from './messages.js';
 
 const MAX_ENTRIES = 1000;

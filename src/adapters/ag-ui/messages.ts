@@ -1,5 +1,5 @@
 import type { Message as AgUiMessage } from '@ag-ui/client';
-import { contentParts, type Message, parseArguments, toMessages } from '../../record/messages.js';
+import { contentParts, type Message, parseArguments, toMessages } from '../../core/genai/messages.js';
 
 /** A tool's result as a value: JSON text is parsed, so that `redact` sees its fields. */
 export function toolResult(content: unknown): unknown {

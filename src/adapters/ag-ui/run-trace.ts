@@ -1,11 +1,11 @@
 import type { AGUIEvent, Message, RunErrorEvent, RunFinishedEvent, TokenUsage } from '@ag-ui/client';
-import { Ledger } from '../../events/attributes.js';
-import type { Ending } from '../../record/activity.js';
-import { AgentSpan } from '../../record/agent-span.js';
-import { nowMillis } from '../../record/clock.js';
-import { parseArguments } from '../../record/messages.js';
-import { ModelSpan } from '../../record/model-span.js';
-import { ToolSpan } from '../../record/tool-span.js';
+import { Spanledger } from '../../core/events/attributes.js';
+import { parseArguments } from '../../core/genai/messages.js';
+import type { Ending } from '../../tracer/recorder/activity.js';
+import { AgentSpan } from '../../tracer/recorder/agent-span.js';
+import { ModelSpan } from '../../tracer/recorder/model-span.js';
+import { ToolSpan } from '../../tracer/recorder/tool-span.js';
+import { nowMillis } from '../../tracer/runtime/clock.js';
 import { Actor } from './actor.js';
 import { EventLog } from './event-log.js';
 import { convertMessages, toolResult } from './messages.js';
@@ -44,7 +44,7 @@ export class RunTrace {
     this.#start = start;
     this.#main = new Actor(span);
     this.#log = span.content && new EventLog(span.content);
-    span.set(Ledger.stateScope, thread.key.scope);
+    span.set(Spanledger.stateScope, thread.key.scope);
     thread.runs.push(span);
     thread.rememberRun(runId, span);
     span.onInterrupt(() => this.#recordHeld());
@@ -71,7 +71,7 @@ export class RunTrace {
         break;
       case 'RUN_STARTED':
         // A server may give the run an id of its own; both lead to this span.
-        this.span.set(Ledger.sourceRunId, event.runId);
+        this.span.set(Spanledger.sourceRunId, event.runId);
         this.#start.thread.rememberRun(event.runId, this.span);
         break;
       case 'STEP_STARTED':
@@ -139,7 +139,7 @@ export class RunTrace {
     const sent = new Set(this.#start.input.messages.map(({ id }) => id));
     const answers = this.#messagesSnapshot.filter(({ id, role }) => role === 'assistant' && !sent.has(id));
     this.#main.recordOutput(convertMessages(answers));
-    this.span.setContent(Ledger.sourceEvents, this.#log?.finish());
+    this.span.setContent(Spanledger.sourceEvents, this.#log?.finish());
     this.#log = undefined;
   }
 

@@ -1,8 +1,8 @@
 import type { AbstractAgent, AGUIEvent, Message } from '@ag-ui/client';
-import type { JsonObject } from '../../events/json.js';
-import { type AdapterOptions, Source } from '../../record/source.js';
-import type { StateBus } from '../../state/state-bus.js';
+import type { JsonObject } from '../../core/json/json.js';
+import { type AdapterOptions, Source } from '../../tracer/recorder/source.js';
 import { Attachment, type AttachOptions, type EventObserver } from './attachment.js';
+import type { StateBus } from './state/state-bus.js';
 import type { RunTraceIds } from './thread.js';
 import { resolveKey, type ThreadKey } from './thread-key.js';
 import { Threads } from './threads.js';

@@ -1,10 +1,10 @@
 import type { AbstractAgent, AGUIEvent, AgentStateMutation, HttpAgent, RunAgentInput } from '@ag-ui/client';
-import type { Json } from '../../events/json.js';
-import { shared } from '../../events/shared.js';
-import type { Activity } from '../../record/activity.js';
-import { freezeLike } from '../../state/freeze.js';
+import type { Json } from '../../core/json/json.js';
+import type { Activity } from '../../tracer/recorder/activity.js';
+import { shared } from '../../tracer/runtime/globals.js';
 import type { AgentLink } from './agent-link.js';
 import { RunTrace } from './run-trace.js';
+import { freezeLike } from './state/freeze.js';
 import type { Thread } from './thread.js';
 
 export interface StreamStart {

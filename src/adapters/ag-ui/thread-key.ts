@@ -1,8 +1,8 @@
 import { trace } from '@opentelemetry/api';
-import { currentTenant } from '../../record/ambient.js';
-import { type Placement, placeHere } from '../../record/placement.js';
-import { bindingOf } from '../../record/policy.js';
-import { withOrg } from '../../record/tenant.js';
+import { currentTenant } from '../../tracer/context/ambient.js';
+import { withOrg } from '../../tracer/context/tenant.js';
+import { type Placement, placeHere } from '../../tracer/recorder/placement.js';
+import { bindingOf } from '../../tracer/recorder/policy.js';
 
 export interface ThreadKey {
   threadId: string;

@@ -1,14 +1,14 @@
 import type { Message } from '@ag-ui/client';
-import type { Json } from '../../events/json.js';
-import type { Activity, Origin } from '../../record/activity.js';
-import { nowMillis } from '../../record/clock.js';
-import type { Placement } from '../../record/placement.js';
-import { guarded } from '../../record/policy.js';
-import type { Source } from '../../record/source.js';
-import { recordStateChange } from '../../record/state-change.js';
-import { StateBus } from '../../state/state-bus.js';
-import { StateHistory } from '../../state/state-history.js';
+import type { Json } from '../../core/json/json.js';
+import type { Activity, Origin } from '../../tracer/recorder/activity.js';
+import type { Placement } from '../../tracer/recorder/placement.js';
+import { guarded } from '../../tracer/recorder/policy.js';
+import type { Source } from '../../tracer/recorder/source.js';
+import { recordStateChange } from '../../tracer/recorder/state-change.js';
+import { nowMillis } from '../../tracer/runtime/clock.js';
 import type { AgentLink } from './agent-link.js';
+import { StateBus } from './state/state-bus.js';
+import { StateHistory } from './state/state-history.js';
 import { recordFor, type ThreadKey } from './thread-key.js';
 
 /** Where a run was recorded, in the form that `recordEvaluation` takes. */

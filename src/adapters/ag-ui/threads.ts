@@ -1,6 +1,6 @@
-import type { Source } from '../../record/source.js';
-import type { StateObserver } from '../../state/state-bus.js';
+import type { Source } from '../../tracer/recorder/source.js';
 import type { AgentLink } from './agent-link.js';
+import type { StateObserver } from './state/state-bus.js';
 import { Thread } from './thread.js';
 import { idOf, type ThreadKey } from './thread-key.js';
 

@@ -1,4 +1,4 @@
-import { shared } from '../../events/shared.js';
+import { shared } from '../../tracer/runtime/globals.js';
 
 type Method = (...args: never[]) => unknown;
 

@@ -7,13 +7,13 @@ import type {
   OrchestrationTrace,
   Trace,
 } from '@aws-sdk/client-bedrock-agent-runtime';
-import { Ledger, UNAVAILABLE } from '../../events/attributes.js';
-import type { Ending } from '../../record/activity.js';
-import { AgentSpan } from '../../record/agent-span.js';
-import { describeError } from '../../record/errors.js';
-import { recordGuardrail } from '../../record/guardrail.js';
-import { recordHandoff } from '../../record/handoff.js';
-import { startStep } from '../../record/step-span.js';
+import { Spanledger, UNAVAILABLE } from '../../core/events/attributes.js';
+import { describeError } from '../../core/privacy/errors.js';
+import type { Ending } from '../../tracer/recorder/activity.js';
+import { AgentSpan } from '../../tracer/recorder/agent-span.js';
+import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
+import { recordHandoff } from '../../tracer/recorder/handoff.js';
+import { startStep } from '../../tracer/recorder/step-span.js';
 import { ModelCalls } from './model-calls.js';
 import { Repeats } from './repeats.js';
 import type { Timeline } from './timeline.js';
@@ -58,7 +58,7 @@ export class Agent {
     else if (trace.customOrchestrationTrace) {
       const { startMillis, endMillis } = this.#timeline.interval(undefined, at);
       const step = startStep(this.span, { name: 'custom_orchestration', startMillis });
-      step.setContent(Ledger.output, trace.customOrchestrationTrace.event?.text);
+      step.setContent(Spanledger.output, trace.customOrchestrationTrace.event?.text);
       step.end({ endMillis });
     }
   }
@@ -93,7 +93,7 @@ export class Agent {
     this.collaborators.clear();
     this.#models.end(rest);
     this.#tools.end(rest);
-    this.span.set(Ledger.sourceTraceId, this.turnId);
+    this.span.set(Spanledger.sourceTraceId, this.turnId);
     const { status, error, endMillis } = outcome;
     this.span.end({ status, error, endMillis, output: ending.output ?? this.#finalText });
   }
@@ -101,7 +101,7 @@ export class Agent {
   /** A failure trace gives the reason; the exception that may follow it gives the type. */
   #withFailure(ending: Ending): Ending {
     if (!this.#failure) return ending;
-    this.span.set(Ledger.sourceFailureCode, this.#failure.failureCode);
+    this.span.set(Spanledger.sourceFailureCode, this.#failure.failureCode);
     const name = ending.error === undefined ? 'FailureTrace' : describeError(ending.error).type;
     return { ...ending, status: 'failed', error: { name, message: this.#failure.failureReason ?? name } };
   }

@@ -1,9 +1,9 @@
 import type { ResponseStream, ReturnControlPayload, Trace, TracePart } from '@aws-sdk/client-bedrock-agent-runtime';
 import type { Context } from '@opentelemetry/api';
-import { Ledger } from '../../events/attributes.js';
-import type { Ending } from '../../record/activity.js';
-import { type AgentConfig, AgentSpan } from '../../record/agent-span.js';
-import type { Source } from '../../record/source.js';
+import { Spanledger } from '../../core/events/attributes.js';
+import type { Ending } from '../../tracer/recorder/activity.js';
+import { type AgentConfig, AgentSpan } from '../../tracer/recorder/agent-span.js';
+import type { Source } from '../../tracer/recorder/source.js';
 import { Agent, stepOf } from './agent.js';
 import { type AgentRequest, configOf, runOf } from './request.js';
 import { Timeline } from './timeline.js';
@@ -32,7 +32,7 @@ export class Invocation {
     this.#unreportedConfig = configOf(request, region);
     this.#streamsAnswer = request.streamingConfigurations?.streamFinalResponse === true;
     const span = new AgentSpan(source, runOf(request));
-    span.set(Ledger.sourceEnableTrace, request.enableTrace);
+    span.set(Spanledger.sourceEnableTrace, request.enableTrace);
     span.onInterrupt(() => this.end({ status: 'incomplete' }));
     this.#timeline = new Timeline(span.startMillis);
     this.#top = new Agent(span, this.#timeline);
@@ -56,7 +56,7 @@ export class Invocation {
     }
     if (returnControl) {
       this.#returnedControl = structuredClone(returnControl);
-      span.set(Ledger.sourceRunId, returnControl.invocationId);
+      span.set(Spanledger.sourceRunId, returnControl.invocationId);
     }
   }
 

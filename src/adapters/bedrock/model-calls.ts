@@ -1,6 +1,6 @@
 import type { ModelInvocationInput, OrchestrationModelInvocationOutput } from '@aws-sdk/client-bedrock-agent-runtime';
-import type { Activity, Ending } from '../../record/activity.js';
-import { type ModelResponse, ModelSpan } from '../../record/model-span.js';
+import type { Activity, Ending } from '../../tracer/recorder/activity.js';
+import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
 import { promptMessages, replyMessages, usageOf } from './model-text.js';
 import type { Interval, Timeline } from './timeline.js';
 

@@ -1,6 +1,4 @@
 import type { Usage as ReportedUsage } from '@aws-sdk/client-bedrock-agent-runtime';
-import { isObject } from '../../events/json.js';
-import type { Usage } from '../../pricing/rates.js';
 import {
   contentParts,
   type Message,
@@ -8,7 +6,9 @@ import {
   parseArguments,
   textMessage,
   toMessages,
-} from '../../record/messages.js';
+} from '../../core/genai/messages.js';
+import { isObject } from '../../core/json/json.js';
+import type { Usage } from '../../core/pricing/rates.js';
 
 // The service passes on each model's own format: Anthropic's messages, Converse, or plain text.
 

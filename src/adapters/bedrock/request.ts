@@ -1,5 +1,5 @@
 import type { InvokeAgentRequest, InvokeInlineAgentRequest } from '@aws-sdk/client-bedrock-agent-runtime';
-import type { AgentConfig, AgentStart } from '../../record/agent-span.js';
+import type { AgentConfig, AgentStart } from '../../tracer/recorder/agent-span.js';
 
 export type AgentRequest = InvokeAgentRequest & InvokeInlineAgentRequest;
 

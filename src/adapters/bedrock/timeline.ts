@@ -1,5 +1,5 @@
 import type { Metadata } from '@aws-sdk/client-bedrock-agent-runtime';
-import { nowMillis } from '../../record/clock.js';
+import { nowMillis } from '../../tracer/runtime/clock.js';
 
 export interface Interval {
   startMillis: number;

@@ -5,11 +5,11 @@ import type {
   Observation,
   Parameter,
 } from '@aws-sdk/client-bedrock-agent-runtime';
-import { Ledger, UNAVAILABLE } from '../../events/attributes.js';
-import { toJson } from '../../events/snapshot.js';
-import type { Activity, Ending } from '../../record/activity.js';
-import { parseArguments } from '../../record/messages.js';
-import { ToolSpan } from '../../record/tool-span.js';
+import { Spanledger, UNAVAILABLE } from '../../core/events/attributes.js';
+import { parseArguments } from '../../core/genai/messages.js';
+import { toJson } from '../../core/json/snapshot.js';
+import type { Activity, Ending } from '../../tracer/recorder/activity.js';
+import { ToolSpan } from '../../tracer/recorder/tool-span.js';
 import { Repeats } from './repeats.js';
 import type { Interval, Timeline } from './timeline.js';
 
@@ -84,7 +84,7 @@ export class ToolCalls {
     const { name = UNAVAILABLE, type, callId, group } = call.tool;
     const { input } = call;
     const span = new ToolSpan(this.#agent, { name, type, callId, input, startMillis, integration: 'service' });
-    span.set(Ledger.toolGroup, group);
+    span.set(Spanledger.toolGroup, group);
     const { status, error, output } = ending;
     span.end({ status, error, endMillis, output: span.content && parseArguments(output) });
   }

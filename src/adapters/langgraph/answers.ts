@@ -1,5 +1,5 @@
 import type { AIMessage, BaseMessage, ToolMessage } from '@langchain/core/messages';
-import { isObject } from '../../events/json.js';
+import { isObject } from '../../core/json/json.js';
 import { isMessage, jsonForm } from './json-form.js';
 import { asMessage, unwrap } from './messages.js';
 import type { NodeFrame } from './node-frame.js';

@@ -1,4 +1,4 @@
-import { AgentSpan } from '../../record/agent-span.js';
+import { AgentSpan } from '../../tracer/recorder/agent-span.js';
 import { recordInput, recordOutput } from './conversation.js';
 import type { Frame } from './frames.js';
 import { isSend } from './json-form.js';

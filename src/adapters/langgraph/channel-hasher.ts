@@ -1,6 +1,6 @@
-import { canonicalJson } from '../../events/hash.js';
-import { type Json, type JsonObject, sameJson } from '../../events/json.js';
-import { ResumableHash } from '../../state/resumable-hash.js';
+import { canonicalJson } from '../../core/json/hash.js';
+import { type Json, type JsonObject, sameJson } from '../../core/json/json.js';
+import { ResumableHash } from '../../core/json/resumable-hash.js';
 
 // Text shorter than this is quicker to hash again than a hash is to copy.
 const CHECKPOINT_LENGTH = 8192;

@@ -1,7 +1,7 @@
 import type { BaseMessage } from '@langchain/core/messages';
-import { Ledger } from '../../events/attributes.js';
-import { isObject } from '../../events/json.js';
-import type { AgentSpan } from '../../record/agent-span.js';
+import { Spanledger } from '../../core/events/attributes.js';
+import { isObject } from '../../core/json/json.js';
+import type { AgentSpan } from '../../tracer/recorder/agent-span.js';
 import { isMessage, standIn } from './json-form.js';
 import { asMessage, messageLikesOf, toGenAiMessage } from './messages.js';
 
@@ -15,7 +15,7 @@ export function recordInput(agent: AgentSpan, input: unknown): void {
   if (!agent.content) return;
   const { messages, rest } = split(input);
   if (messages.length > 0) agent.setInputMessages(messages.map(toGenAiMessage));
-  agent.setContent(Ledger.input, rest, standIn);
+  agent.setContent(Spanledger.input, rest, standIn);
 }
 
 /** Of the messages only the last is kept: the others are on the spans that made them. */
@@ -23,7 +23,7 @@ export function recordOutput(agent: AgentSpan, output: unknown): void {
   if (!agent.content) return;
   const { messages, rest } = split(output, -1);
   if (messages[0] && messages[0].type !== 'human') agent.setOutputMessages(messages.map(toGenAiMessage));
-  agent.setContent(Ledger.output, rest, standIn);
+  agent.setContent(Spanledger.output, rest, standIn);
 }
 
 function split(value: unknown, from = 0): Conversation {

@@ -1,8 +1,8 @@
 import { AsyncLocalStorageProviderSingleton } from '@langchain/core/singletons';
 import QuickLRU from 'quick-lru';
-import { shared } from '../../events/shared.js';
-import { renewed, sideTable } from '../../events/short-lived.js';
-import type { Activity } from '../../record/activity.js';
+import type { Activity } from '../../tracer/recorder/activity.js';
+import { shared } from '../../tracer/runtime/globals.js';
+import { renewed, sideTable } from '../../tracer/runtime/short-lived.js';
 import type { GraphFrame } from './graph-frame.js';
 import type { NodeFrame } from './node-frame.js';
 

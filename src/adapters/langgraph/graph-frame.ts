@@ -1,11 +1,11 @@
 import type { BaseMessage } from '@langchain/core/messages';
 import { START } from '@langchain/langgraph';
-import type { RunStatus } from '../../events/attributes.js';
-import { isObject } from '../../events/json.js';
-import type { Ending } from '../../record/activity.js';
-import { AgentSpan } from '../../record/agent-span.js';
-import { recordHandoff } from '../../record/handoff.js';
-import { recordStateChange, setStateChange } from '../../record/state-change.js';
+import type { RunStatus } from '../../core/events/attributes.js';
+import { isObject } from '../../core/json/json.js';
+import type { Ending } from '../../tracer/recorder/activity.js';
+import { AgentSpan } from '../../tracer/recorder/agent-span.js';
+import { recordHandoff } from '../../tracer/recorder/handoff.js';
+import { recordStateChange, setStateChange } from '../../tracer/recorder/state-change.js';
 import { recordInput, recordOutput } from './conversation.js';
 import type { Frame, Metadata } from './frames.js';
 import { jsonForm } from './json-form.js';

@@ -1,10 +1,10 @@
 import type { Serialized } from '@langchain/core/load/serializable';
 import type { BaseMessage } from '@langchain/core/messages';
 import { START } from '@langchain/langgraph';
-import { Ledger } from '../../events/attributes.js';
-import { addActivityFinder } from '../../record/ambient.js';
-import { guarded } from '../../record/policy.js';
-import { type AdapterOptions, Source } from '../../record/source.js';
+import { Spanledger } from '../../core/events/attributes.js';
+import { addActivityFinder } from '../../tracer/context/ambient.js';
+import { guarded } from '../../tracer/recorder/policy.js';
+import { type AdapterOptions, Source } from '../../tracer/recorder/source.js';
 import { chainFrame, plumbingFrame } from './chain-frames.js';
 import { type Frame, frames, type Metadata } from './frames.js';
 import { GraphFrame } from './graph-frame.js';
@@ -51,7 +51,7 @@ export class LangGraphHandler extends ReachingHandler {
       if (chain?.id?.[0] !== 'langgraph' || chain.id[1] !== 'pregel') {
         return parent ? plumbingFrame(parent, input) : chainFrame(start, input, runId);
       }
-      if (parent?.activity.kind === 'tool') parent.activity.set(Ledger.toolIntegration, 'agent');
+      if (parent?.activity.kind === 'tool') parent.activity.set(Spanledger.toolIntegration, 'agent');
       return new GraphFrame(start, input, runId);
     });
   }

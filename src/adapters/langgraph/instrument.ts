@@ -1,7 +1,7 @@
 import { mergeConfigs, type RunnableConfig } from '@langchain/core/runnables';
-import { isObject } from '../../events/json.js';
-import { shared } from '../../events/shared.js';
-import type { AdapterOptions } from '../../record/source.js';
+import { isObject } from '../../core/json/json.js';
+import type { AdapterOptions } from '../../tracer/recorder/source.js';
+import { shared } from '../../tracer/runtime/globals.js';
 import { frames } from './frames.js';
 import type { GraphFrame } from './graph-frame.js';
 import { LangGraphHandler } from './handler.js';

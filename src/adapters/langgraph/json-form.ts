@@ -1,7 +1,7 @@
 import { type AIMessage, BaseMessage, type ChatMessage, type ToolMessage } from '@langchain/core/messages';
 import { isCommand, type Send } from '@langchain/langgraph';
-import { isObject, type Json } from '../../events/json.js';
-import { snapshot } from '../../events/snapshot.js';
+import { isObject, type Json } from '../../core/json/json.js';
+import { snapshot } from '../../core/json/snapshot.js';
 
 /** What a message says, without the ids and provider metadata that differ between two runs of one conversation. */
 interface MessageForm {

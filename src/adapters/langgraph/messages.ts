@@ -1,6 +1,6 @@
 import { type BaseMessage, type BaseMessageLike, coerceMessageLikeToMessage } from '@langchain/core/messages';
-import { isObject } from '../../events/json.js';
-import { contentParts, type Message } from '../../record/messages.js';
+import { contentParts, type Message } from '../../core/genai/messages.js';
+import { isObject } from '../../core/json/json.js';
 import { isMessage, messageForm } from './json-form.js';
 
 export function toGenAiMessage(message: BaseMessage): Message {

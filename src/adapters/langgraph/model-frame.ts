@@ -1,9 +1,9 @@
 import type { AIMessage, BaseMessage } from '@langchain/core/messages';
 import type { ChatGeneration, LLMResult } from '@langchain/core/outputs';
-import { isObject } from '../../events/json.js';
-import type { Usage } from '../../pricing/rates.js';
-import { textMessage } from '../../record/messages.js';
-import { type ModelResponse, ModelSpan } from '../../record/model-span.js';
+import { textMessage } from '../../core/genai/messages.js';
+import { isObject } from '../../core/json/json.js';
+import type { Usage } from '../../core/pricing/rates.js';
+import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
 import type { Frame } from './frames.js';
 import { toGenAiMessage } from './messages.js';
 import { endingOf } from './outcome.js';

@@ -1,9 +1,9 @@
 import type { BaseMessage } from '@langchain/core/messages';
-import { Ledger, type RunStatus } from '../../events/attributes.js';
-import { isObject } from '../../events/json.js';
-import type { Activity, Ending } from '../../record/activity.js';
-import { nowMillis } from '../../record/clock.js';
-import { startStep } from '../../record/step-span.js';
+import { type RunStatus, Spanledger } from '../../core/events/attributes.js';
+import { isObject } from '../../core/json/json.js';
+import type { Activity, Ending } from '../../tracer/recorder/activity.js';
+import { startStep } from '../../tracer/recorder/step-span.js';
+import { nowMillis } from '../../tracer/runtime/clock.js';
 import type { Frame } from './frames.js';
 import type { GraphFrame } from './graph-frame.js';
 import { isMessage, standIn } from './json-form.js';
@@ -68,7 +68,7 @@ export class NodeFrame implements Frame {
         isObject(update) && Array.isArray(update.messages) ? { ...update, messages: this.added(update) } : update,
       );
       if (updates.length > 0)
-        this.activity.setContent(Ledger.output, updates.length > 1 ? updates : updates[0], standIn);
+        this.activity.setContent(Spanledger.output, updates.length > 1 ? updates : updates[0], standIn);
     }
     if (this.graph) this.graph.nodeSucceeded(this, outcome);
     else this.close();

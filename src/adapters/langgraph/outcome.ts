@@ -1,6 +1,6 @@
 import { type Command, END, isCommand, isGraphBubbleUp, isParentCommand } from '@langchain/langgraph';
-import { isObject } from '../../events/json.js';
-import type { Ending } from '../../record/activity.js';
+import { isObject } from '../../core/json/json.js';
+import type { Ending } from '../../tracer/recorder/activity.js';
 import { isSend } from './json-form.js';
 
 /** What a node or tool asked of its graph. */

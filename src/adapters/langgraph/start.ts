@@ -1,7 +1,7 @@
-import type { Start } from '../../record/activity.js';
-import { currentActivity } from '../../record/ambient.js';
-import { placeHere } from '../../record/placement.js';
-import type { Source } from '../../record/source.js';
+import { currentActivity } from '../../tracer/context/ambient.js';
+import type { Start } from '../../tracer/recorder/activity.js';
+import { placeHere } from '../../tracer/recorder/placement.js';
+import type { Source } from '../../tracer/recorder/source.js';
 import type { Frame, Metadata } from './frames.js';
 
 /** What every start callback tells. */

@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject } from '../../events/json.js';
-import type { StateChange } from '../../record/state-change.js';
+import { isObject, type Json, type JsonObject } from '../../core/json/json.js';
+import type { StateChange } from '../../tracer/recorder/state-change.js';
 import { ChannelHasher } from './channel-hasher.js';
 import { jsonForm } from './json-form.js';
 

@@ -1,8 +1,8 @@
 import type { ToolMessage } from '@langchain/core/messages';
 import { isCommand } from '@langchain/langgraph';
-import { GenAi } from '../../events/attributes.js';
-import { parseArguments } from '../../record/messages.js';
-import { ToolSpan } from '../../record/tool-span.js';
+import { GenAi } from '../../core/events/attributes.js';
+import { parseArguments } from '../../core/genai/messages.js';
+import { ToolSpan } from '../../tracer/recorder/tool-span.js';
 import type { Frame } from './frames.js';
 import { isMessage, messageForm, standIn } from './json-form.js';
 import { asMessage, messageLikesOf, resultOf } from './messages.js';

@@ -1,6 +1,6 @@
 import type { ModelResponse } from '@openai/agents';
-import { isObject, parseOrKeep } from '../../events/json.js';
-import type { Activity } from '../../record/activity.js';
+import { isObject, parseOrKeep } from '../../core/json/json.js';
+import type { Activity } from '../../tracer/recorder/activity.js';
 import { type AnyAgent, handoffsOf } from './agent-graph.js';
 import type { Invocation } from './invocation.js';
 import { type Item, lastUserText, replyText } from './items.js';

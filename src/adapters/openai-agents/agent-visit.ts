@@ -1,11 +1,11 @@
 import type { AgentSpanData, SpanError } from '@openai/agents';
 import QuickLRU from 'quick-lru';
-import { GenAi, Ledger, type RunStatus } from '../../events/attributes.js';
-import { isObject, parseOrKeep } from '../../events/json.js';
-import { AgentSpan } from '../../record/agent-span.js';
-import { nowMillis } from '../../record/clock.js';
-import { type GuardrailCheck, recordGuardrail } from '../../record/guardrail.js';
-import type { Message } from '../../record/messages.js';
+import { GenAi, type RunStatus, Spanledger } from '../../core/events/attributes.js';
+import type { Message } from '../../core/genai/messages.js';
+import { isObject, parseOrKeep } from '../../core/json/json.js';
+import { AgentSpan } from '../../tracer/recorder/agent-span.js';
+import { type GuardrailCheck, recordGuardrail } from '../../tracer/recorder/guardrail.js';
+import { nowMillis } from '../../tracer/runtime/clock.js';
 import type { Exchange, RequestedCall } from './exchange.js';
 import { failureOf } from './failure.js';
 import type { AgentHints } from './hints.js';
@@ -209,7 +209,7 @@ export class AgentVisit {
     if (!activity.content || withheld) return;
     activity.setMessages(GenAi.inputMessages, messages ?? itemMessages(history));
     if (invocation.outermost)
-      invocation.workflow.offerInput((run) => run.setContent(Ledger.input, lastUserText(history)));
+      invocation.workflow.offerInput((run) => run.setContent(Spanledger.input, lastUserText(history)));
   }
 
   #configure(model?: string, instructions?: string): void {

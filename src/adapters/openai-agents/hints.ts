@@ -1,5 +1,5 @@
 import type { SpanData } from '@openai/agents';
-import type { SideTable } from '../../events/short-lived.js';
+import type { SideTable } from '../../tracer/runtime/short-lived.js';
 import type { Item } from './items.js';
 
 /** What a `Runner`'s own hooks say of an agent, where its spans do not. */

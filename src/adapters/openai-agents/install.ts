@@ -1,7 +1,7 @@
 import { addTraceProcessor, getGlobalTraceProvider, setTraceProcessors, setTracingDisabled } from '@openai/agents';
-import { shared } from '../../events/shared.js';
-import { addActivityFinder } from '../../record/ambient.js';
-import { type AdapterOptions, Source } from '../../record/source.js';
+import { addActivityFinder } from '../../tracer/context/ambient.js';
+import { type AdapterOptions, Source } from '../../tracer/recorder/source.js';
+import { shared } from '../../tracer/runtime/globals.js';
 import { Translator } from './translator.js';
 
 export interface OpenAIAgentsOptions extends AdapterOptions {

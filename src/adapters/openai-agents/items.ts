@@ -1,4 +1,4 @@
-import { contentParts, type Message, type Part, toMessage } from '../../record/messages.js';
+import { contentParts, type Message, type Part, toMessage } from '../../core/genai/messages.js';
 
 /** An item of the SDK's history or of a Responses API reply, or a Chat Completions message. */
 export interface Item {

@@ -1,8 +1,8 @@
 import type { GenerationSpanData, ResponseSpanData } from '@openai/agents';
-import type { Activity } from '../../record/activity.js';
-import { textMessage } from '../../record/messages.js';
-import { type ModelResponse, ModelSpan } from '../../record/model-span.js';
-import { guarded } from '../../record/policy.js';
+import { textMessage } from '../../core/genai/messages.js';
+import type { Activity } from '../../tracer/recorder/activity.js';
+import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
+import { guarded } from '../../tracer/recorder/policy.js';
 import type { AgentVisit } from './agent-visit.js';
 import { readExchange } from './exchange.js';
 import type { Failure } from './failure.js';

@@ -1,8 +1,8 @@
 import { type AgentSpanData, getCurrentSpan } from '@openai/agents';
-import { Ledger } from '../../events/attributes.js';
-import { nowMillis } from '../../record/clock.js';
-import { recordGuardrail } from '../../record/guardrail.js';
-import { startStep } from '../../record/step-span.js';
+import { Spanledger } from '../../core/events/attributes.js';
+import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
+import { startStep } from '../../tracer/recorder/step-span.js';
+import { nowMillis } from '../../tracer/runtime/clock.js';
 import { AgentVisit } from './agent-visit.js';
 import { failureOf } from './failure.js';
 import type { Hints } from './hints.js';
@@ -72,7 +72,7 @@ export function openScope(
       const step = startStep(parent.activity, { name: data.name });
       scope.activity = step;
       return ({ error }) => {
-        step.setContent(Ledger.output, data.data);
+        step.setContent(Spanledger.output, data.data);
         step.end({ error: failureOf(error) });
       };
     }

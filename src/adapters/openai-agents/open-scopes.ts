@@ -1,4 +1,4 @@
-import { type Place, Roster } from '../../events/roster.js';
+import { type Place, Roster } from '../../tracer/runtime/roster.js';
 import type { Scope } from './scope.js';
 
 /** A workflow's unfinished scopes. They are seldom looked up by id, so they are indexed only then. */

@@ -1,6 +1,6 @@
-import { renewed } from '../../events/short-lived.js';
-import { currentTenant } from '../../record/ambient.js';
-import { guarded } from '../../record/policy.js';
+import { currentTenant } from '../../tracer/context/ambient.js';
+import { guarded } from '../../tracer/recorder/policy.js';
+import { renewed } from '../../tracer/runtime/short-lived.js';
 import type { Scope } from './scope.js';
 import type { Workflow } from './workflow.js';
 

@@ -1,6 +1,6 @@
 import type { Span, SpanData } from '@openai/agents';
-import { type Place, Roster } from '../../events/roster.js';
-import type { Activity } from '../../record/activity.js';
+import type { Activity } from '../../tracer/recorder/activity.js';
+import { type Place, Roster } from '../../tracer/runtime/roster.js';
 import type { AgentVisit } from './agent-visit.js';
 import type { Invocation } from './invocation.js';
 import type { ToolCall } from './tool-call.js';

@@ -1,8 +1,8 @@
 import type { FunctionSpanData } from '@openai/agents';
-import type { Activity } from '../../record/activity.js';
-import { recordGuardrail } from '../../record/guardrail.js';
-import { parseArguments } from '../../record/messages.js';
-import { ToolSpan } from '../../record/tool-span.js';
+import { parseArguments } from '../../core/genai/messages.js';
+import type { Activity } from '../../tracer/recorder/activity.js';
+import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
+import { ToolSpan } from '../../tracer/recorder/tool-span.js';
 import type { AgentVisit } from './agent-visit.js';
 import type { Failure } from './failure.js';
 import type { ToolHints } from './hints.js';

@@ -1,9 +1,9 @@
 import type { ToolGuardrailFunctionOutput, ToolInputGuardrailResult, ToolOutputGuardrailResult } from '@openai/agents';
-import { shared } from '../../events/shared.js';
-import type { Activity } from '../../record/activity.js';
-import { nowMillis } from '../../record/clock.js';
-import { recordGuardrail } from '../../record/guardrail.js';
-import { guarded } from '../../record/policy.js';
+import type { Activity } from '../../tracer/recorder/activity.js';
+import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
+import { guarded } from '../../tracer/recorder/policy.js';
+import { nowMillis } from '../../tracer/runtime/clock.js';
+import { shared } from '../../tracer/runtime/globals.js';
 import { sharedTranslator } from './install.js';
 
 export type ToolGuardrailResult = ToolInputGuardrailResult | ToolOutputGuardrailResult;

@@ -1,10 +1,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { getCurrentSpan, getCurrentTrace, type SpanData, type Trace, type TracingProcessor } from '@openai/agents';
-import { sideTable } from '../../events/short-lived.js';
-import type { Activity } from '../../record/activity.js';
-import { currentTenant } from '../../record/ambient.js';
-import { guarded } from '../../record/policy.js';
-import type { Source } from '../../record/source.js';
+import { currentTenant } from '../../tracer/context/ambient.js';
+import type { Activity } from '../../tracer/recorder/activity.js';
+import { guarded } from '../../tracer/recorder/policy.js';
+import type { Source } from '../../tracer/recorder/source.js';
+import { sideTable } from '../../tracer/runtime/short-lived.js';
 import type { Hints } from './hints.js';
 import type { Invocation } from './invocation.js';
 import type { Item } from './items.js';

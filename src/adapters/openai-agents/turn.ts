@@ -1,6 +1,6 @@
 import type { TurnUsageData } from '@openai/agents';
-import { nowMillis } from '../../record/clock.js';
-import { type ModelResponse, ModelSpan } from '../../record/model-span.js';
+import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
+import { nowMillis } from '../../tracer/runtime/clock.js';
 import type { AgentVisit } from './agent-visit.js';
 import type { Invocation } from './invocation.js';
 import type { SdkSpan } from './scope.js';

@@ -1,9 +1,9 @@
 import { AsyncResource } from 'node:async_hooks';
 import { getCurrentTrace, type Trace } from '@openai/agents';
-import type { Ending } from '../../record/activity.js';
-import { AgentSpan } from '../../record/agent-span.js';
-import { currentTenant } from '../../record/ambient.js';
-import type { Source } from '../../record/source.js';
+import { currentTenant } from '../../tracer/context/ambient.js';
+import type { Ending } from '../../tracer/recorder/activity.js';
+import { AgentSpan } from '../../tracer/recorder/agent-span.js';
+import type { Source } from '../../tracer/recorder/source.js';
 import { OpenScopes } from './open-scopes.js';
 import { Scope } from './scope.js';
 

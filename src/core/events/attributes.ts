@@ -1,0 +1,118 @@
+/** Local copies, as the conventions' package advises for its incubating keys. A test pins them to it. */
+export const GenAi = {
+  operation: 'gen_ai.operation.name',
+  provider: 'gen_ai.provider.name',
+  conversationId: 'gen_ai.conversation.id',
+  agentId: 'gen_ai.agent.id',
+  agentName: 'gen_ai.agent.name',
+  requestModel: 'gen_ai.request.model',
+  responseModel: 'gen_ai.response.model',
+  responseId: 'gen_ai.response.id',
+  inputTokens: 'gen_ai.usage.input_tokens',
+  outputTokens: 'gen_ai.usage.output_tokens',
+  cachedTokens: 'gen_ai.usage.cache_read.input_tokens',
+  cacheWriteTokens: 'gen_ai.usage.cache_creation.input_tokens',
+  reasoningTokens: 'gen_ai.usage.reasoning.output_tokens',
+  inputMessages: 'gen_ai.input.messages',
+  outputMessages: 'gen_ai.output.messages',
+  systemInstructions: 'gen_ai.system_instructions',
+  toolName: 'gen_ai.tool.name',
+  toolType: 'gen_ai.tool.type',
+  toolCallId: 'gen_ai.tool.call.id',
+  toolArguments: 'gen_ai.tool.call.arguments',
+  toolResult: 'gen_ai.tool.call.result',
+  evaluationName: 'gen_ai.evaluation.name',
+  evaluationScore: 'gen_ai.evaluation.score.value',
+  evaluationExplanation: 'gen_ai.evaluation.explanation',
+} as const;
+
+/** Users store these: a released key keeps its name and meaning. */
+export const Spanledger = {
+  orgId: 'spanledger.org_id',
+  kind: 'spanledger.kind',
+  eventTypes: 'spanledger.event_types',
+  costUsd: 'spanledger.cost_usd',
+  priceTable: 'spanledger.price_table',
+  duplicateOf: 'spanledger.duplicate_of',
+  enclosingSpanId: 'spanledger.enclosing_span_id',
+  invalid: 'spanledger.invalid',
+  framework: 'spanledger.framework',
+  runStatus: 'spanledger.run_status',
+  purpose: 'spanledger.purpose',
+  subtype: 'spanledger.subtype',
+  input: 'spanledger.input',
+  output: 'spanledger.output',
+  payload: 'spanledger.payload',
+  sourceTraceId: 'spanledger.source.trace_id',
+  sourceSpanId: 'spanledger.source.span_id',
+  sourceRunId: 'spanledger.source.run_id',
+  sourceEnableTrace: 'spanledger.source.enable_trace',
+  sourceEvents: 'spanledger.source.events',
+  sourceFailureCode: 'spanledger.source.failure_code',
+  toolGroup: 'spanledger.tool.group',
+  toolIntegration: 'spanledger.tool.integration',
+  handoffFrom: 'spanledger.handoff.from',
+  handoffTo: 'spanledger.handoff.to',
+  handoffHash: 'spanledger.handoff.context_hash',
+  handoffRouteHash: 'spanledger.handoff.route_hash',
+  handoffBasis: 'spanledger.handoff.hash_basis',
+  handoffPrivacy: 'spanledger.handoff.privacy_level',
+  handoffContext: 'spanledger.handoff.context',
+  handoffReason: 'spanledger.handoff.reason',
+  guardrailName: 'spanledger.guardrail.name',
+  guardrailStage: 'spanledger.guardrail.stage',
+  stateType: 'spanledger.state.type',
+  stateBefore: 'spanledger.state.before_hash',
+  stateAfter: 'spanledger.state.after_hash',
+  stateTag: 'spanledger.state.tag',
+  statePatch: 'spanledger.state.patch',
+  statePatchAltered: 'spanledger.state.patch_altered',
+  stateScope: 'spanledger.state.scope',
+  evaluationNode: 'spanledger.evaluation.node_key',
+} as const;
+
+export const ERROR_TYPE = 'error.type';
+
+/** The attributes that hold content, each with the `field` that `redact` is told. */
+export const CONTENT_FIELDS: ReadonlyMap<string, string> = new Map([
+  [GenAi.inputMessages, 'input_messages'],
+  [GenAi.outputMessages, 'output_messages'],
+  [GenAi.systemInstructions, 'instructions'],
+  [GenAi.toolArguments, 'tool_arguments'],
+  [GenAi.toolResult, 'tool_result'],
+  [GenAi.evaluationExplanation, 'reasoning'],
+  [Spanledger.input, 'input'],
+  [Spanledger.output, 'output'],
+  [Spanledger.sourceEvents, 'source_events'],
+  [Spanledger.handoffContext, 'handoff_context'],
+  [Spanledger.handoffReason, 'handoff_reason'],
+  [Spanledger.statePatch, 'state_patch'],
+]);
+
+/** The only model settings that are recorded, so that keys and headers cannot ride along. */
+export const SAMPLING_SETTINGS = [
+  'temperature',
+  'top_p',
+  'top_k',
+  'max_tokens',
+  'frequency_penalty',
+  'presence_penalty',
+  'seed',
+].map((name) => ({ name, attribute: `gen_ai.request.${name}` }));
+
+export type Kind =
+  | 'run'
+  | 'agent'
+  | 'step'
+  | 'model'
+  | 'tool'
+  | 'handoff'
+  | 'guardrail'
+  | 'violation'
+  | 'state'
+  | 'evaluation'
+  | 'event';
+
+export type RunStatus = 'succeeded' | 'failed' | 'paused' | 'cancelled' | 'incomplete';
+
+export const UNAVAILABLE = 'unavailable';

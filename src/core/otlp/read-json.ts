@@ -1,0 +1,122 @@
+import type { HrTime } from '@opentelemetry/api';
+import { warnOnce } from '../../tracer/runtime/problems.js';
+import { decodeSpan } from '../events/decode.js';
+import type { AgentEvent, CustomEvent, CustomEvents } from '../events/event.js';
+import type { SpanAttributes, SpanRecord } from '../events/span-record.js';
+import { isObject } from '../json/json.js';
+
+const MAX_VALUE_DEPTH = 100;
+const STATUS_CODES: Record<string, number> = { STATUS_CODE_OK: 1, STATUS_CODE_ERROR: 2 };
+
+export interface InvalidSpan {
+  /** Names the field at fault. */
+  reason: string;
+  traceId?: string;
+  spanId?: string;
+}
+
+export interface OtlpSpan extends SpanRecord {
+  readonly resource: SpanAttributes;
+}
+
+export interface EventsFromOtlpOptions<Custom extends CustomEvents> {
+  customEvents?: Custom;
+  /** Called for each span that gives no event. Default: one process warning. */
+  onInvalid?: (span: InvalidSpan) => void;
+}
+
+/** The events of an OTLP/JSON `ExportTraceServiceRequest`, each once. Throws if it is not such a request. */
+export function eventsFromOtlp<Custom extends CustomEvents = Record<never, never>>(
+  request: unknown,
+  { customEvents, onInvalid = warnOfInvalid }: EventsFromOtlpOptions<Custom> = {},
+): (AgentEvent | CustomEvent<Custom>)[] {
+  const events = new Map<string, unknown>();
+  for (const span of spansFromOtlp(request, onInvalid)) {
+    const decoded = decodeSpan(span, { customEvents });
+    if (decoded.invalid) onInvalid({ reason: decoded.invalid, traceId: span.traceId, spanId: span.spanId });
+    for (const event of decoded.events) events.set(event.event_id, event);
+  }
+  return [...events.values()] as AgentEvent[];
+}
+
+function warnOfInvalid({ reason }: InvalidSpan): void {
+  warnOnce('invalid_event', `A span gave no event: ${reason}`);
+}
+
+/** A malformed span costs only itself. Throws a TypeError if the request around the spans is malformed. */
+export function spansFromOtlp(request: unknown, onMalformed: (span: InvalidSpan) => void): OtlpSpan[] {
+  if (!isObject(request) || (request.resourceSpans === undefined && Object.keys(request).length > 0)) {
+    throw new TypeError('Not an OTLP trace request: expected a parsed JSON object with resourceSpans');
+  }
+  const spans: OtlpSpan[] = [];
+  for (const group of objects(request.resourceSpans, 'resourceSpans')) {
+    const resource = readAttributes(isObject(group.resource) ? group.resource.attributes : undefined, 0);
+    for (const scope of objects(group.scopeSpans, 'scopeSpans')) {
+      for (const span of objects(scope.spans, 'spans')) {
+        try {
+          spans.push(readSpan(span, resource));
+        } catch (error) {
+          onMalformed({ reason: (error as Error).message });
+        }
+      }
+    }
+  }
+  return spans;
+}
+
+function objects(list: unknown, field: string): Record<string, unknown>[] {
+  if (list === undefined || list === null) return [];
+  if (Array.isArray(list) && list.every(isObject)) return list;
+  throw new TypeError(`${field}: expected a list of objects`);
+}
+
+function readSpan(span: Record<string, unknown>, resource: SpanAttributes): OtlpSpan {
+  const { code, message } = isObject(span.status) ? span.status : ({} as Record<string, unknown>);
+  return {
+    traceId: readId(span.traceId, 32, 'traceId'),
+    spanId: readId(span.spanId, 16, 'spanId'),
+    parentSpanId: span.parentSpanId ? readId(span.parentSpanId, 16, 'parentSpanId') : undefined,
+    name: typeof span.name === 'string' ? span.name : '',
+    startTime: readTime(span.startTimeUnixNano, 'startTimeUnixNano'),
+    endTime: readTime(span.endTimeUnixNano, 'endTimeUnixNano'),
+    attributes: readAttributes(span.attributes, 0),
+    status: {
+      code: typeof code === 'string' ? Number(STATUS_CODES[code]) || 0 : typeof code === 'number' ? code : 0,
+      message: typeof message === 'string' ? message : undefined,
+    },
+    resource,
+  };
+}
+
+function readId(id: unknown, digits: number, field: string): string {
+  if (typeof id === 'string' && id.length === digits && /^[0-9a-f]+$/i.test(id)) return id.toLowerCase();
+  throw new TypeError(`${field}: expected ${digits} hex digits`);
+}
+
+function readTime(nanos: unknown, field: string): HrTime {
+  const text = typeof nanos === 'number' ? String(nanos) : nanos;
+  if (typeof text !== 'string' || !/^\d{1,20}$/.test(text)) throw new TypeError(`${field}: expected nanoseconds`);
+  return [Number(text.slice(0, -9)), Number(text.slice(-9))];
+}
+
+function readAttributes(list: unknown, depth: number): SpanAttributes {
+  const attributes: SpanAttributes = {};
+  for (const { key, value } of objects(list, 'attributes')) {
+    if (typeof key === 'string' && key !== '__proto__') attributes[key] = readValue(value, depth);
+  }
+  return attributes;
+}
+
+function readValue(value: unknown, depth: number): unknown {
+  if (!isObject(value)) return undefined;
+  if (typeof value.stringValue === 'string') return value.stringValue;
+  const number = value.intValue ?? value.doubleValue;
+  if (typeof number === 'number' || typeof number === 'string') return Number(number);
+  if (typeof value.boolValue === 'boolean') return value.boolValue;
+  if (depth >= MAX_VALUE_DEPTH) throw new TypeError(`attributes: nested more than ${MAX_VALUE_DEPTH} deep`);
+  if (isObject(value.arrayValue)) {
+    return objects(value.arrayValue.values, 'arrayValue').map((item) => readValue(item, depth + 1) ?? null);
+  }
+  if (isObject(value.kvlistValue)) return readAttributes(value.kvlistValue.values, depth + 1);
+  return typeof value.bytesValue === 'string' ? value.bytesValue : undefined;
+}

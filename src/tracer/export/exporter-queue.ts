@@ -1,0 +1,123 @@
+import type { FinishedSpan, SpanExporter } from '../../core/otlp/span.js';
+import type { Report } from '../../core/problem.js';
+import { detection } from '../runtime/background.js';
+import { Courier } from './courier.js';
+import { type Batch, emptyBatch, type Ledger, type Outbox, total } from './outbox.js';
+import { type Outcome, outcomeOfError } from './outcome.js';
+
+const MAX_QUEUE_BYTES = 128 * 1024 * 1024;
+const MAX_BATCH_BYTES = 1024 * 1024;
+const MAX_BATCH_SPANS = 512;
+/** Roughly what the heap spends on a span, an event or a link, and on one value, apart from text. */
+const OBJECT_BYTES = 512;
+const VALUE_BYTES = 32;
+
+interface SpanBatch extends Batch {
+  spans: FinishedSpan[];
+}
+
+function sizeOfValue(value: unknown, depth = 0): number {
+  if (typeof value === 'string') return VALUE_BYTES + value.length;
+  if (typeof value !== 'object' || value === null || depth > 4) return VALUE_BYTES;
+  if (ArrayBuffer.isView(value)) return VALUE_BYTES + value.byteLength;
+  return VALUE_BYTES + total(Object.values(value), (item) => sizeOfValue(item, depth + 1));
+}
+
+const sizeOfSpan = (span: FinishedSpan): number =>
+  total([span, ...span.events, ...span.links], ({ attributes }) => OBJECT_BYTES + sizeOfValue(attributes));
+
+class MemoryOutbox implements Outbox<SpanBatch> {
+  readonly batches: SpanBatch[] = [];
+  /** The SDK specification promises exporters one call at a time. */
+  readonly concurrency = 1;
+  readonly timeoutMillis = 30_000;
+  readonly #exporter: SpanExporter;
+  readonly #ledger: Ledger;
+  #open?: SpanBatch;
+  #bytes = 0;
+
+  constructor(exporter: SpanExporter, ledger: Ledger) {
+    this.#exporter = exporter;
+    this.#ledger = ledger;
+  }
+
+  add(span: FinishedSpan): void {
+    const bytes = sizeOfSpan(span);
+    if (bytes > MAX_QUEUE_BYTES - MAX_BATCH_BYTES) throw new RangeError(`${bytes} bytes do not fit`);
+    if (!this.#open || this.#open.count >= MAX_BATCH_SPANS || this.#open.bytes + bytes > MAX_BATCH_BYTES) {
+      this.#open = { ...emptyBatch(), spans: [] };
+      this.batches.push(this.#open);
+    }
+    this.#open.count = this.#open.spans.push(span);
+    this.#open.bytes += bytes;
+    this.#bytes += bytes;
+    while (this.#bytes > MAX_QUEUE_BYTES) {
+      const oldest = this.batches.find((batch) => !batch.sending);
+      if (!oldest) break;
+      this.remove(oldest);
+      this.#ledger.drop(oldest.count, 'the memory queue is full');
+    }
+  }
+
+  pending(): number {
+    return total(this.batches, (batch) => batch.count);
+  }
+
+  volatile(): number {
+    return this.pending();
+  }
+
+  async send(batch: SpanBatch): Promise<Outcome> {
+    if (batch === this.#open) this.#open = undefined;
+    try {
+      for (const { resource } of batch.spans) if (resource.asyncAttributesPending) await detection(resource);
+      await new Promise<void>((resolve, reject) => {
+        const returned = this.#exporter.export([...batch.spans], (result) =>
+          result?.code === 0 ? resolve() : reject(result?.error),
+        );
+        // An `async export` throws by rejecting.
+        Promise.resolve(returned).catch(reject);
+      });
+      return { type: 'accepted' };
+    } catch (error) {
+      return outcomeOfError(error, 'The exporter');
+    }
+  }
+
+  split(batch: SpanBatch): void {
+    const middle = batch.count >> 1;
+    const halves = [batch.spans.slice(0, middle), batch.spans.slice(middle)].map((spans) => ({
+      ...batch,
+      spans,
+      count: spans.length,
+      bytes: total(spans, sizeOfSpan),
+    }));
+    this.batches.splice(this.batches.indexOf(batch), 1, ...halves);
+  }
+
+  remove(batch: SpanBatch): void {
+    if (batch === this.#open) this.#open = undefined;
+    this.batches.splice(this.batches.indexOf(batch), 1);
+    this.#bytes -= batch.bytes;
+  }
+
+  async flush(): Promise<void> {
+    await this.#exporter.forceFlush?.();
+  }
+
+  async close(): Promise<void> {
+    this.batches.length = 0;
+    try {
+      await this.#exporter.shutdown();
+    } catch (error) {
+      this.#ledger.report('export_failed', 'The exporter failed to shut down', error);
+    }
+  }
+}
+
+/** A byte-bounded memory queue with retries, in front of any `SpanExporter`. */
+export class ExporterQueue extends Courier<SpanBatch> {
+  constructor(exporter: SpanExporter, report: Report) {
+    super((ledger) => new MemoryOutbox(exporter, ledger), report);
+  }
+}

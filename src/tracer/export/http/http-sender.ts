@@ -1,0 +1,124 @@
+import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
+import { BufferPool } from '../../../core/otlp/buffer-pool.js';
+import { decodeResponse } from '../../../core/otlp/decode.js';
+import { type EncodedSpan, encodeRequest } from '../../../core/otlp/encode.js';
+import { backgroundTimer } from '../../runtime/background.js';
+import { type Outcome, outcomeOfError, outcomeOfStatus } from '../outcome.js';
+import { encodeJsonRequest } from './json-body.js';
+import type { Destination } from './settings.js';
+
+const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
+const MAX_RESPONSE_BYTES = 64 * 1024;
+const MAX_RETRY_AFTER_MILLIS = 60 * 60 * 1000;
+/** Node stays alive for a connection attempt even on an unreferenced socket, so this is kept short. */
+const CONNECT_TIMEOUT_MILLIS = 3000;
+
+/** Posts spans as one OTLP/HTTP request, and says what became of it. Never rejects. */
+export class HttpSender {
+  readonly #destination: Destination;
+  /** Without the user name, password and query, which can hold keys. */
+  readonly #name: string;
+  readonly #pool = new BufferPool();
+  #client?: Promise<{ request: typeof httpRequest; agent: Agent }>;
+
+  constructor(destination: Destination) {
+    this.#destination = destination;
+    this.#name = destination.url.origin + destination.url.pathname;
+  }
+
+  async send(spans: EncodedSpan[], signal: AbortSignal): Promise<Outcome> {
+    const { json, gzip } = this.#destination;
+    let pooled: Buffer | undefined;
+    try {
+      pooled = json ? undefined : encodeRequest(spans, this.#pool);
+      let body = pooled ?? (await encodeJsonRequest(spans));
+      if (body.length > MAX_REQUEST_BYTES && spans.length > 1) return { type: 'rejected', reason: 'it is too large' };
+      if (gzip) body = await compress(body);
+      return this.#interpret(...(await this.#post(body, signal)));
+    } catch (error) {
+      return outcomeOfError(error, `The request to ${this.#name}`);
+    } finally {
+      if (pooled) this.#pool.give(pooled);
+    }
+  }
+
+  async close(): Promise<void> {
+    (await this.#client)?.agent.destroy();
+  }
+
+  async #post(body: Buffer, signal: AbortSignal): Promise<[IncomingMessage, Buffer]> {
+    const { url, headers, json, gzip, tls } = this.#destination;
+    // Loaded on first use: these modules cost more to import than the rest of the exporter.
+    this.#client ??= (url.protocol === 'https:' ? import('node:https') : import('node:http')).then((client) => ({
+      request: client.request,
+      agent: new client.Agent({ keepAlive: true, ...tls }),
+    }));
+    const { request, agent } = await this.#client;
+    return new Promise((resolve, reject) => {
+      const outgoing = request(url, {
+        method: 'POST',
+        agent,
+        signal,
+        headers: {
+          'user-agent': 'spanledger',
+          ...headers,
+          'content-type': json ? 'application/json' : 'application/x-protobuf',
+          'content-length': body.length,
+          ...(gzip && { 'content-encoding': 'gzip' }),
+        },
+      });
+      outgoing.on('socket', (socket) => {
+        socket.unref();
+        if (!socket.connecting) return;
+        const giveUp = () => outgoing.destroy(Object.assign(new Error('no connection'), { code: 'EHOSTUNREACH' }));
+        const timer = backgroundTimer(giveUp, CONNECT_TIMEOUT_MILLIS);
+        socket.once('connect', () => clearTimeout(timer)).once('close', () => clearTimeout(timer));
+      });
+      outgoing.on('error', (error: NodeJS.ErrnoException) => {
+        // The receiver closed an idle connection just as it was reused, which says nothing about its health.
+        if (outgoing.reusedSocket && error.code === 'ECONNRESET') resolve(this.#post(body, signal));
+        else reject(error);
+      });
+      outgoing.on('response', (response) => {
+        const chunks: Buffer[] = [];
+        let bytes = 0;
+        response.on('data', (chunk: Buffer) => {
+          chunks.push(chunk);
+          bytes += chunk.length;
+          if (bytes > MAX_RESPONSE_BYTES) response.destroy();
+        });
+        response.on('close', () => {
+          if (!outgoing.writableFinished) outgoing.destroy();
+          resolve([response, Buffer.concat(chunks)]);
+        });
+      });
+      outgoing.end(body);
+    });
+  }
+
+  #interpret({ statusCode = 0, headers }: IncomingMessage, body: Buffer): Outcome {
+    if (statusCode >= 300) {
+      return outcomeOfStatus(statusCode, `${this.#name} answered ${statusCode}`, retryAfter(headers['retry-after']));
+    }
+    try {
+      const response = headers['content-type']?.includes('json') ? JSON.parse(body.toString()) : decodeResponse(body);
+      const { rejectedSpans, errorMessage = '' } = response.partialSuccess ?? {};
+      const reason = `${this.#name} answered ${JSON.stringify(String(errorMessage).slice(0, 200))}`;
+      return { type: 'accepted', rejectedSpans: Math.max(0, Math.trunc(Number(rejectedSpans)) || 0), reason };
+    } catch {
+      // Many receivers answer success with a body that is not OTLP.
+      return { type: 'accepted' };
+    }
+  }
+}
+
+async function compress(body: Buffer): Promise<Buffer> {
+  const [{ promisify }, { gzip }] = await Promise.all([import('node:util'), import('node:zlib')]);
+  return promisify(gzip)(body, { level: 1 });
+}
+
+/** The header is a number of seconds or a date. */
+function retryAfter(header = ''): number | undefined {
+  const millis = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return millis > 0 ? Math.min(millis, MAX_RETRY_AFTER_MILLIS) : undefined;
+}

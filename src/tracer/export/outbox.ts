@@ -1,0 +1,58 @@
+import type { FinishedSpan } from '../../core/otlp/span.js';
+import type { Report } from '../../core/problem.js';
+import type { Outcome } from './outcome.js';
+
+/** Spans that travel in one request. */
+export interface Batch {
+  count: number;
+  bytes: number;
+  /** Times are on the `performance.now()` clock. */
+  createdAt: number;
+  /** When it is next in line. */
+  dueAt: number;
+  failures: number;
+  sending: boolean;
+}
+
+export function emptyBatch(): Batch {
+  const now = performance.now();
+  return { count: 0, bytes: 0, createdAt: now, dueAt: now, failures: 0, sending: false };
+}
+
+export function total<Item>(items: Item[], amount: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + amount(item), 0);
+}
+
+export interface Ledger {
+  report: Report;
+  /** Counts lost spans and reports them. */
+  drop(count: number, reason: string, cause?: unknown): void;
+}
+
+/** Where spans wait, and the way out. The courier decides when they go. Only `add` may throw. */
+export interface Outbox<Kept extends Batch> {
+  /** Oldest first. */
+  readonly batches: readonly Kept[];
+  readonly concurrency: number;
+  readonly timeoutMillis: number;
+  add(span: FinishedSpan): void;
+  /** Spans not yet delivered or dropped. */
+  pending(): number;
+  /** Those of them that would not outlive the process. */
+  volatile(): number;
+  send(batch: Kept, signal: AbortSignal): Promise<Outcome>;
+  /** Replaces a batch by halves that keep its place in line. Unless `required`, only if they are kept as safely. */
+  split(batch: Kept, required: boolean): void;
+  remove(batch: Kept): void;
+  /** Whether the batch would outlive the process, and is still taking in new spans. */
+  canWait?(batch: Kept): boolean;
+  /** Puts the newest spans into a batch, and on disk. */
+  persist?(): void;
+  /** Puts on disk the batches that it refused before. */
+  retryDisk?(): void;
+  /** Takes over what other processes left behind. */
+  recover?(): void;
+  flush?(): Promise<void>;
+  /** Gives up whatever is left. */
+  close(): Promise<void>;
+}

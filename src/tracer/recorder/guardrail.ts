@@ -1,0 +1,20 @@
+import { Spanledger } from '../../core/events/attributes.js';
+import { Activity, type Ending, type Origin, type Start } from './activity.js';
+
+export interface GuardrailCheck extends Start, Ending {
+  name: string;
+  triggered: boolean;
+  stage?: 'input' | 'output' | 'tool_input' | 'tool_output';
+  /** What the guardrail found. */
+  output?: unknown;
+}
+
+/** A check that intervened is a violation; one that passed is a span without an event. */
+export function recordGuardrail(origin: Origin, check: GuardrailCheck): void {
+  const kind = check.triggered ? 'violation' : 'guardrail';
+  const activity = new Activity(origin, { name: `${kind} ${check.name}`, kind }, check);
+  activity.set(Spanledger.guardrailName, check.name);
+  activity.set(Spanledger.guardrailStage, check.stage);
+  activity.setContent(Spanledger.output, check.output);
+  activity.end(check);
+}

@@ -1,0 +1,91 @@
+import type { JoinedText } from '../../core/events/span-record.js';
+import { type Message, parseArguments } from '../../core/genai/messages.js';
+import { isObject, type Json, type JsonObject, sameJson } from '../../core/json/json.js';
+import { takeOver, toJson } from '../../core/json/snapshot.js';
+import { textWithoutData } from '../../core/privacy/binary.js';
+import type { ContentCapture } from '../../core/privacy/content.js';
+import { fits } from '../../core/privacy/shorten.js';
+
+interface Encoded {
+  /** The message as it was when encoded, to notice if the application has changed it since. */
+  seen: Json;
+  text: string;
+  /** Zero until it is needed. */
+  bytes: number;
+}
+
+// A system prompt in front, or a trimmed first turn, shifts a history by a place or two.
+const SHIFTS = [0, -1, 1, -2, 2];
+const LONG_LIST = 16_000;
+
+/** Serialises a run's message lists. Each call resends the history, so a message is encoded only the first time. */
+export class HistoryEncoder {
+  #previous: Encoded[] = [];
+  /** The latest reply, which the next history will hold. */
+  #reply: Encoded | undefined;
+
+  /** A long list comes with its pieces. */
+  encode(messages: readonly Message[], field: string, content: ContentCapture): string | JoinedText | undefined {
+    // A redactor sees each list whole, and may answer differently each time.
+    if (!content.redacts) {
+      const encoded: Encoded[] = [];
+      let items = '';
+      for (const message of messages) {
+        const one = this.#recall(message, encoded.length) ?? encodeMessage(message);
+        // Adding strings only links them, where join would copy them.
+        items += encoded.push(one) > 1 ? `,${one.text}` : one.text;
+      }
+      if (field === 'input_messages') this.#previous = encoded;
+      else this.#reply = encoded[0];
+      const text = `[${items}]`;
+      const list = text.length < LONG_LIST ? undefined : withPieces(text, encoded);
+      if (list ? list.bytes <= content.maxBytes : fits(text, content.maxBytes)) return list ?? text;
+    }
+    return content.json(field, (toJson(messages) as Json[]).map(withParsedArguments));
+  }
+
+  #recall(message: Message, index: number): Encoded | undefined {
+    try {
+      for (const shift of SHIFTS) {
+        const at = index + shift;
+        const known = at >= 0 && at < this.#previous.length ? this.#previous[at] : undefined;
+        if (known && sameJson(message, known.seen)) return known;
+      }
+      if (sameJson(message, this.#reply?.seen)) return this.#reply;
+    } catch {
+      // A getter threw. Encoding puts a placeholder there.
+    }
+    return undefined;
+  }
+}
+
+function encodeMessage(message: Message): Encoded {
+  for (const part of message.parts) if (isObject(part)) takeOver(part);
+  const seen = message as unknown as Json;
+  return { seen, text: textWithoutData(withParsedArguments(seen)), bytes: 0 };
+}
+
+function withPieces(text: string, messages: Encoded[]): JoinedText {
+  const pieces: string[] = [];
+  let bytes = 1;
+  for (const message of messages) {
+    message.bytes ||= Buffer.byteLength(message.text);
+    pieces.push(pieces.length > 0 ? ',' : '[', message.text);
+    bytes += 1 + message.bytes;
+  }
+  pieces.push(']');
+  return { text, pieces, bytes };
+}
+
+function isCall(part: Json): part is JsonObject {
+  return isObject(part) && part.type === 'tool_call' && typeof part.arguments === 'string';
+}
+
+function withParsedArguments(message: Json): Json {
+  const parts = (message as JsonObject | null)?.parts;
+  if (!Array.isArray(parts) || !parts.some(isCall)) return message;
+  return {
+    ...(message as JsonObject),
+    parts: parts.map((part) => (isCall(part) ? { ...part, arguments: toJson(parseArguments(part.arguments)) } : part)),
+  };
+}

@@ -1,0 +1,66 @@
+import type { Report } from '../../core/problem.js';
+import { Roster } from '../runtime/roster.js';
+import type { Run } from './run.js';
+
+export interface RunLimits {
+  /** Past this many open runs, the one idle longest ends as `incomplete`. Default: 10,000. */
+  maxOpenRuns?: number;
+  /** A run that records nothing for this long ends as `incomplete`. Default: 30 minutes. */
+  runIdleTimeoutMillis?: number;
+}
+
+/** Bounds the runs that have open spans, since an abandoned stream never calls back. */
+export class OpenRuns {
+  // In order of last activity.
+  readonly #runs = new Roster<Run>();
+  readonly #report: Report;
+  readonly #maxRuns: number;
+  readonly #idleMillis: number;
+  #evicting: Run | undefined;
+  #sweeper: NodeJS.Timeout | undefined;
+
+  constructor(report: Report, { maxOpenRuns = 10_000, runIdleTimeoutMillis = 1_800_000 }: RunLimits = {}) {
+    this.#report = report;
+    this.#maxRuns = maxOpenRuns;
+    this.#idleMillis = runIdleTimeoutMillis;
+  }
+
+  get size(): number {
+    return this.#runs.size;
+  }
+
+  touch(run: Run): void {
+    // Ending a run's spans touches it, which must not push out another run.
+    if (run === this.#runs.last || run === this.#evicting) return;
+    this.#runs.remove(run.place);
+    run.place = this.#runs.add(run);
+    if (this.#runs.size > this.#maxRuns)
+      this.#evict(this.#runs.first as Run, `more than ${this.#maxRuns} runs were open (maxOpenRuns)`);
+    this.#sweeper ??= setInterval(() => this.#sweep(), Math.min(this.#idleMillis / 4, 60_000)).unref();
+  }
+
+  remove(run: Run): void {
+    this.#runs.remove(run.place);
+  }
+
+  endAll(): void {
+    for (const run of this.#runs.items()) run.interrupt();
+    clearInterval(this.#sweeper);
+    this.#sweeper = undefined;
+  }
+
+  #sweep(): void {
+    const cutoff = performance.now() - this.#idleMillis;
+    for (const run of this.#runs.items()) {
+      if (run.activeAt > cutoff) break;
+      this.#evict(run, `it was idle for ${this.#idleMillis} ms (runIdleTimeoutMillis)`);
+    }
+  }
+
+  #evict(run: Run, why: string): void {
+    this.#evicting = run;
+    run.interrupt();
+    this.#evicting = undefined;
+    this.#report('run_evicted', `A run was ended as incomplete because ${why}`);
+  }
+}

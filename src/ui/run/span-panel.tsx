@@ -1,0 +1,52 @@
+import type { RunSummary, SpanDetail, SpanRow } from '../../server/api/shapes.js';
+import { withQuery } from '../address.js';
+import { duration } from '../format.js';
+import { useApi } from '../live.js';
+import { tokenSplit } from '../parts/figures.js';
+import { Notice, Pending } from '../parts/notices.js';
+import { Facts, Value } from '../parts/value.js';
+import { eventGist } from './event-gist.js';
+
+export function SpanPanel({ run, span }: { run: RunSummary; span: SpanRow }) {
+  const answer = useApi<SpanDetail>(withQuery('/api/span', { traceId: run.traceId, spanId: span.spanId }));
+  const detail = answer.data;
+  return (
+    <aside class="card panel" aria-label="Selected span">
+      <h2>{span.name}</h2>
+      <Facts
+        facts={{
+          Status: span.status,
+          Error: detail?.error,
+          Starts: `${duration(Math.max(0, span.start - run.start))} into the run`,
+          Duration: span.duration > 0 ? duration(span.duration) : undefined,
+          Tokens: span.spend?.tokens ? tokenSplit(span.spend) : undefined,
+          'Span id': span.spanId,
+        }}
+      />
+      {span.invalid && <Notice tone="warn">This span gave no event: {span.invalid}</Notice>}
+      {detail ? (
+        <>
+          {detail.events.map((event, index) => (
+            <details key={event.event_id} open={index === 0}>
+              <summary>
+                <code>{event.event_type}</code>
+                <span class="gist">{eventGist(event)}</span>
+              </summary>
+              <Value value={{ payload: event.payload, metadata: event.metadata }} />
+            </details>
+          ))}
+          <details open={detail.events.length === 0}>
+            <summary>Attributes</summary>
+            <Value value={detail.attributes} />
+          </details>
+          <details>
+            <summary>Resource</summary>
+            <Value value={detail.resource} />
+          </details>
+        </>
+      ) : (
+        <Pending answer={answer} />
+      )}
+    </aside>
+  );
+}

@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs';
+import * as conventions from '@opentelemetry/semantic-conventions/incubating';
+import Ajv from 'ajv/dist/2020.js';
+import { expect, test } from 'vitest';
+import { GenAi, SAMPLING_SETTINGS } from '../../../src/core/events/attributes.js';
+import { eventJsonSchema } from '../../../src/core/events/json-schema.js';
+import { createRecorder } from '../../../src/index.js';
+import { recordEverything } from '../../support/payloads.js';
+import { startTracing } from '../../support/tracing.js';
+
+const published = JSON.parse(readFileSync('schema/agent-event.schema.json', 'utf8'));
+
+test('the published JSON Schema is current (npm run schema)', () => {
+  expect(published).toEqual(eventJsonSchema());
+});
+
+test('another validator accepts real events by it, and refuses an unknown field', async () => {
+  const { events } = startTracing({ captureContent: true });
+  await recordEverything(createRecorder({ framework: 'loop' }), 'text');
+  const validate = new Ajv().compile(published);
+  expect(new Set(events.map((event) => event.event_type)).size).toBe(13);
+  expect(events.filter((event) => !validate(event))).toEqual([]);
+  expect(events.filter((event) => validate({ ...event, payload: { ...event.payload, extra: 1 } }))).toEqual([]);
+});
+
+test("our GenAI keys are the conventions' own", () => {
+  const ours = [...Object.values(GenAi), ...SAMPLING_SETTINGS.map(({ attribute }) => attribute)];
+  expect(ours.filter((key) => !Object.values(conventions).includes(key))).toEqual([]);
+});

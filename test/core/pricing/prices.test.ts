@@ -1,0 +1,109 @@
+import { readFileSync } from 'node:fs';
+import { calcPrice, findProvider } from '@pydantic/genai-prices';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { dollarsFor } from '../../../src/core/pricing/rates.js';
+import { AgentEventProcessor, createRecorder } from '../../../src/index.js';
+import { startTracing } from '../../support/tracing.js';
+
+const PROFILE = 'arn:aws:bedrock:eu-west-1:123456789012:application-inference-profile/k3x9';
+const million = { inputTokens: 1_000_000, outputTokens: 1_000_000 };
+
+function costOf(call, prices) {
+  const tracing = startTracing({ prices });
+  createRecorder({ framework: 'loop' }).modelCall({ usage: million, ...call });
+  return tracing.ofType('cost.record')[0];
+}
+
+// The rates are the makers' list prices per million tokens.
+test.each([
+  [{ model: 'gpt-4o' }, 2.5 + 10],
+  [
+    { model: 'gpt-4o', usage: { inputTokens: 12_000, cachedTokens: 11_500, outputTokens: 0 } },
+    (500 * 2.5 + 11_500 * 1.25) / 1e6,
+  ],
+  [{ model: 'gpt-4o', usage: { inputTokens: 0, outputTokens: 1000, reasoningTokens: 600 } }, 0.01],
+  [{ model: 'eu.anthropic.claude-3-5-sonnet-20240620-v1:0' }, 3 + 15],
+  [{ model: 'claude-3-5-haiku-latest', provider: 'openai' }, 0.8 + 4],
+  [{ model: 'text-embedding-3-small', usage: { inputTokens: 1_000_000 } }, 0.02],
+  [{ model: PROFILE }, 'unavailable'],
+  [{ model: 'our-own-model' }, 'unavailable'],
+  [{ model: 'deepseek-r1:1.5b', provider: 'openai' }, 'unavailable'],
+  [{ model: 'gemini-2.0-flash' }, 0.1 + 0.4],
+  [{ model: 'codestral-latest' }, 1.2],
+  [{ model: 'deepseek-chat', provider: 'ollama' }, 'unavailable'],
+  [{ model: 'gpt-4o', usage: { inputTokens: 10 } }, 'unavailable'],
+  [{ model: 'gpt-4o', usage: { inputTokens: 10, cachedTokens: 11, outputTokens: 1 } }, 'unavailable'],
+])('%j costs %s', (call, usd) => {
+  expect(costOf(call).payload.cost.api_cost_usd).toBe(usd);
+});
+
+test('prices maps an ARN to a known model', () => {
+  const prices = { [PROFILE]: 'anthropic.claude-3-5-sonnet-20240620-v1:0' };
+  expect(costOf({ model: PROFILE }, prices).payload.cost.api_cost_usd).toBe(18);
+});
+
+test('prices replaces the rates of a known model', () => {
+  const usage = { ...million, cachedTokens: 500_000 };
+  const { payload, metadata } = costOf(
+    { model: 'gpt-4o', usage },
+    { 'gpt-4o': { input: 2, output: 4, cachedInput: 1 } },
+  );
+  expect(payload.cost.api_cost_usd).toBe(1 + 0.5 + 4);
+  expect(metadata).toEqual({
+    model: 'gpt-4o',
+    provider: 'openai',
+    cached_tokens: 500_000,
+    price_table_version: 'custom',
+  });
+});
+
+test('a cost names the version of the table that is installed', () => {
+  const { version } = JSON.parse(readFileSync('node_modules/@pydantic/genai-prices/package.json', 'utf8'));
+  expect(costOf({ model: 'gpt-4o' }).metadata.price_table_version).toBe(`genai-prices@${version}`);
+});
+
+test('a call without usage has no cost record', () => {
+  expect(costOf({ model: 'gpt-4o', usage: undefined })).toBeUndefined();
+});
+
+test.each([
+  [{ m: 'no-such-model' }, /not in the price table/],
+  [{ m: { input: 1 } }, /output must be/],
+  [{ m: { input: -1, output: 1 } }, /input must be/],
+  [{ m: { input: 1, output: 1, cached: 1 } }, /cached is not a rate/],
+])('prices %j is refused at setup', (prices, message) => {
+  expect(() => new AgentEventProcessor({ orgId: 'acme', exporter: false, prices })).toThrow(message);
+});
+
+test("our arithmetic on cached rates equals the price package's own", () => {
+  const models = ['openai', 'anthropic', 'google', 'aws', 'perplexity']
+    .flatMap((providerId) => findProvider({ providerId }).models.map(({ id }) => [id, providerId]))
+    .filter(([id, providerId]) => calcPrice({}, id, { providerId })?.model_price.input_mtok !== undefined);
+  const tokens = fc.oneof(fc.nat(150_000), fc.constantFrom(0, 200_000));
+  const property = fc.property(
+    fc.constantFrom(...models),
+    tokens,
+    tokens,
+    tokens,
+    tokens,
+    tokens,
+    ([id, providerId], fresh, cached, written, answer, reasoning) => {
+      const [inputTokens, outputTokens] = [fresh + cached + written, answer + reasoning];
+      const usage = {
+        input_tokens: inputTokens,
+        cache_read_tokens: cached,
+        cache_write_tokens: written,
+        output_tokens: outputTokens,
+        output_reasoning_tokens: reasoning,
+      };
+      const theirs = calcPrice(usage, id, { providerId });
+      const ours = dollarsFor(
+        { inputTokens, outputTokens, cachedTokens: cached, cacheWriteTokens: written, reasoningTokens: reasoning },
+        theirs.model_price,
+      );
+      expect(ours).toBeCloseTo(theirs.total_price, 9);
+    },
+  );
+  fc.assert(property, { seed: 5, numRuns: 2000 });
+});
