@@ -1,16 +1,17 @@
 export type { RunStatus } from './core/events/attributes.js';
 export type { AgentEvent, CustomEvent, CustomEvents, Layer } from './core/events/event.js';
 export type { EventType, Payload } from './core/events/schemas.js';
+export type { Usage } from './core/genai/usage.js';
 export { hashContext } from './core/json/hash.js';
 export type { Json, JsonObject } from './core/json/json.js';
-export { type EventsFromOtlpOptions, eventsFromOtlp, type InvalidSpan } from './core/otlp/read-json.js';
+export type { InvalidSpan } from './core/otlp/read-json.js';
 export type { ModelRates, Prices } from './core/pricing/price-book.js';
-export type { Usage } from './core/pricing/rates.js';
 export type { Redact } from './core/privacy/content.js';
 export type { ProblemKind, SpanledgerError } from './core/problem.js';
 export { agentContextManager } from './tracer/context/context-manager.js';
 export { keepAgentRuns } from './tracer/context/sampler.js';
 export { withOrg } from './tracer/context/tenant.js';
+export { type EventsFromOtlpOptions, eventsFromOtlp } from './tracer/events-from-otlp.js';
 export { OtlpExporter, type OtlpExporterOptions } from './tracer/export/otlp-exporter.js';
 export {
   AgentEventProcessor,

@@ -1,5 +1,6 @@
 export type ProblemKind =
   | 'invalid_event'
+  | 'invalid_option'
   | 'missing_tenant'
   | 'no_processor'
   | 'run_not_sampled'
@@ -11,6 +12,7 @@ export type ProblemKind =
   | 'evaluations_unfinished'
   | 'pricing_failed'
   | 'tracing_failed'
+  | 'framework_changed'
   | 'export_failed'
   | 'export_refused'
   | 'spans_dropped'

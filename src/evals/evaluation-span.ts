@@ -1,22 +1,22 @@
 import { isSpanContextValid, ROOT_CONTEXT, TraceFlags, trace } from '@opentelemetry/api';
 import { GenAi, Spanledger, UNAVAILABLE } from '../core/events/attributes.js';
 import { withOrg } from '../tracer/context/tenant.js';
-import { Activity, type Origin } from '../tracer/recorder/activity.js';
-import type { Placement } from '../tracer/recorder/placement.js';
-import { guarded, reportToAll } from '../tracer/recorder/policy.js';
+import type { Placement } from '../tracer/recorder/activity.js';
+import { Activity, type SpanOwner } from '../tracer/recorder/activity.js';
 import { type AdapterOptions, Source } from '../tracer/recorder/source.js';
-import { type JudgeResult, type Outcome, outcomeOf } from './judge.js';
+import { guarded, reportToAll } from '../tracer/runtime/problems.js';
+import { answerOf, type JudgeAnswer, type JudgeResult } from './judge.js';
 
 export const EVALS_FRAMEWORK = 'spanledger';
 
 /** One judge's look at one span. Model calls made within it count as judge spend. */
 export function startEvaluation(
-  origin: Origin,
+  owner: SpanOwner,
   { judgeKey, nodeKey }: Pick<JudgeResult, 'judgeKey' | 'nodeKey'>,
   placement?: Placement,
 ): Activity {
   const span = new Activity(
-    origin,
+    owner,
     { name: `evaluate ${judgeKey}`, kind: 'evaluation' },
     { purpose: 'evaluation', placement },
   );
@@ -25,12 +25,12 @@ export function startEvaluation(
   return span;
 }
 
-export function endEvaluation(span: Activity, outcome: Outcome): void {
-  if ('verdict' in outcome) {
-    span.set(GenAi.evaluationScore, outcome.verdict.score);
-    span.setCaptured(GenAi.evaluationExplanation, span.content?.text('reasoning', outcome.verdict.reasoning));
+export function endEvaluation(span: Activity, answer: JudgeAnswer): void {
+  if ('verdict' in answer) {
+    span.set(GenAi.evaluationScore, answer.verdict.score);
+    span.setCaptured(GenAi.evaluationExplanation, span.content?.text('reasoning', answer.verdict.reasoning));
   }
-  span.end('error' in outcome ? { status: 'failed', error: outcome.error } : {});
+  span.end('error' in answer ? { status: 'failed', error: answer.error } : {});
 }
 
 /** Places a span under one that is known only by its ids. Undefined if they are not valid ids. */
@@ -63,7 +63,7 @@ export function recordEvaluation(target: EvaluationTarget, result: JudgeResult):
     const record = (): void =>
       endEvaluation(
         startEvaluation(source, keys, placement),
-        result.success === false ? { error: result.error } : outcomeOf(result),
+        result.success === false ? { error: result.error } : answerOf(result),
       );
     if (target.orgId === undefined) record();
     else withOrg(target.orgId, record);

@@ -1,6 +1,6 @@
 export { type EvaluationTarget, recordEvaluation } from './evaluation-span.js';
 export type { Judge, JudgeResult, Verdict } from './judge.js';
+export type { JudgingOptions } from './judge-queue.js';
 export { type ChatClient, type LlmJudgeOptions, llmJudge } from './llm-judge.js';
 export { ManagedAgentGraph, type ManagedResult } from './managed-agent-graph.js';
-export type { JudgingOptions } from './panel.js';
 export type { EvalRequest, GraphRunner, RunnerContext, RunnerResult } from './runner.js';

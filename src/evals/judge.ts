@@ -24,7 +24,7 @@ export interface JudgeResult {
 }
 
 /** A judge's answer, or what went wrong in its place. */
-export type Outcome = { verdict: Verdict } | { error: unknown };
+export type JudgeAnswer = { verdict: Verdict } | { error: unknown };
 
 /** The name is all that an event tells of an error while content is off. */
 export function judgeError(name: string, message: string): Error {
@@ -32,7 +32,7 @@ export function judgeError(name: string, message: string): Error {
 }
 
 /** A score that is out of range is a failure: clamping it would invent one. */
-export function outcomeOf(answer: Partial<Verdict> | undefined): Outcome {
+export function answerOf(answer: Partial<Verdict> | undefined): JudgeAnswer {
   const score = answer?.score;
   if (typeof score !== 'number' || !(score >= 0 && score <= 1)) {
     const found = typeof score === 'number' ? score : typeof score;
@@ -41,9 +41,9 @@ export function outcomeOf(answer: Partial<Verdict> | undefined): Outcome {
   return { verdict: typeof answer?.reasoning === 'string' ? { score, reasoning: answer.reasoning } : { score } };
 }
 
-export function resultOf(judgeKey: string, nodeKey: string, outcome: Outcome): JudgeResult {
-  if ('verdict' in outcome) return { judgeKey, nodeKey, success: true, ...outcome.verdict };
-  const { type, message } = describeError(outcome.error);
+export function resultOf(judgeKey: string, nodeKey: string, answer: JudgeAnswer): JudgeResult {
+  if ('verdict' in answer) return { judgeKey, nodeKey, success: true, ...answer.verdict };
+  const { type, message } = describeError(answer.error);
   return { judgeKey, nodeKey, success: false, error: typeof message === 'string' && message ? message : type };
 }
 
@@ -53,7 +53,7 @@ export async function askJudge(
   request: EvalRequest,
   timeoutMillis: number,
   controller: AbortController,
-): Promise<Outcome> {
+): Promise<JudgeAnswer> {
   const { signal } = controller;
   const deadline = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
   const timer = setTimeout(
@@ -62,7 +62,7 @@ export async function askJudge(
   );
   try {
     // A copy, so that one judge cannot change what the next one sees.
-    return outcomeOf(await Promise.race([deadline, judge.evaluate({ ...request }, signal)]));
+    return answerOf(await Promise.race([deadline, judge.evaluate({ ...request }, signal)]));
   } catch (error) {
     return { error };
   } finally {

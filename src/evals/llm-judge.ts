@@ -2,11 +2,12 @@ import * as z from 'zod/mini';
 import { toMessages } from '../core/genai/messages.js';
 import { type ChatUsage, usageOfChat } from '../core/genai/usage.js';
 import { parseOrKeep } from '../core/json/json.js';
-import { currentActivity } from '../tracer/context/ambient.js';
+import { checkOptions, type OptionRules, Rule } from '../core/options.js';
+import { currentActivity } from '../tracer/recorder/activity.js';
 import { ModelSpan } from '../tracer/recorder/model-span.js';
-import { guarded } from '../tracer/recorder/policy.js';
 import { within } from '../tracer/recorder/recorder.js';
 import { Source } from '../tracer/recorder/source.js';
+import { guarded } from '../tracer/runtime/problems.js';
 import { EVALS_FRAMEWORK } from './evaluation-span.js';
 import { type Judge, judgeError, type Verdict } from './judge.js';
 
@@ -44,18 +45,25 @@ export interface LlmJudgeOptions {
   samplingRate?: number;
 }
 
+const OPTIONS: OptionRules<LlmJudgeOptions> = {
+  key: Rule.name,
+  rubric: Rule.name,
+  client: [
+    z.custom<ChatClient>((client) => typeof (client as ChatClient)?.chat?.completions?.create === 'function'),
+    'an OpenAI-compatible client, with chat.completions.create',
+  ],
+  model: Rule.name,
+  provider: Rule.string,
+  samplingRate: [z.number(), 'a number from 0 to 1'],
+};
+
 // Reasoning comes first, so that the model has given it before it picks a score.
 const answerSchema = z.object({ reasoning: z.string(), score: z.number().check(z.gte(0), z.lte(1)) });
 
 /** A judge that asks a model through any OpenAI-compatible Chat Completions client. */
-export function llmJudge({ key, rubric, client, model, provider, samplingRate }: LlmJudgeOptions): Judge {
-  for (const [name, value] of Object.entries({ key, rubric, model })) {
-    if (typeof value !== 'string' || value.trim() === '')
-      throw new TypeError(`llmJudge: ${name} must be a non-empty string`);
-  }
-  if (typeof client?.chat?.completions?.create !== 'function') {
-    throw new TypeError('llmJudge: client must be an OpenAI-compatible client, with chat.completions.create');
-  }
+export function llmJudge(options: LlmJudgeOptions): Judge {
+  checkOptions('llmJudge', options, OPTIONS, ['key', 'rubric', 'client', 'model']);
+  const { key, rubric, client, model, provider, samplingRate } = options;
   const { $schema: _, ...schema } = z.toJSONSchema(answerSchema);
   const source = new Source({ framework: EVALS_FRAMEWORK });
   return {

@@ -1,6 +1,6 @@
-import { currentActivity } from '../tracer/context/ambient.js';
+import { currentActivity } from '../tracer/recorder/activity.js';
 import type { JudgeResult } from './judge.js';
-import { type JudgingOptions, Panel } from './panel.js';
+import { JudgeQueue, type JudgingOptions } from './judge-queue.js';
 import type { GraphRunner, RunnerContext, RunnerResult } from './runner.js';
 
 export interface ManagedResult<Raw> extends RunnerResult<Raw> {
@@ -11,7 +11,7 @@ export interface ManagedResult<Raw> extends RunnerResult<Raw> {
 /** Runs a graph, and has its nodes judged in the background. */
 export class ManagedAgentGraph<Input, Options, Raw> {
   readonly #runner: GraphRunner<Input, Options, Raw>;
-  readonly #panel: Panel;
+  readonly #judges: JudgeQueue;
   readonly #context: RunnerContext;
 
   constructor(runner: GraphRunner<Input, Options, Raw>, options: JudgingOptions = {}) {
@@ -21,8 +21,8 @@ export class ManagedAgentGraph<Input, Options, Raw> {
       );
     }
     this.#runner = runner;
-    this.#panel = new Panel(options, runner.nodeKeys());
-    this.#context = { tracerProvider: options.tracerProvider, isJudged: this.#panel.isJudged };
+    this.#judges = new JudgeQueue(options, runner.nodeKeys());
+    this.#context = { tracerProvider: options.tracerProvider, isJudged: this.#judges.isJudged };
   }
 
   /** Returns as soon as the graph does. Rejects only with the graph's own error. */
@@ -34,6 +34,6 @@ export class ManagedAgentGraph<Input, Options, Raw> {
       options,
       inJudge ? { ...this.#context, isJudged: () => false } : this.#context,
     );
-    return { ...result, evaluations: this.#panel.judge(inJudge ? [] : result.evalRequests) };
+    return { ...result, evaluations: this.#judges.judge(inJudge ? [] : result.evalRequests) };
   }
 }

@@ -1,6 +1,7 @@
 import type { RunStatus } from '../core/events/attributes.js';
 import type { Activity } from '../tracer/recorder/activity.js';
 import type { AdapterOptions } from '../tracer/recorder/source.js';
+import { globalKey } from '../tracer/runtime/globals.js';
 
 /** One activation of a node, to be judged. Its text is real even with content off, and never reaches a span. */
 export interface EvalRequest {
@@ -33,7 +34,7 @@ export interface GraphRunner<Input, Options, Raw> {
   run(input: Input, options?: Options, context?: RunnerContext): Promise<RunnerResult<Raw>>;
 }
 
-const JUDGED = Symbol.for('spanledger.judged');
+const JUDGED = globalKey('judged');
 
 /** A request about the activity's span, whose results will go under that span and to its run's tenant. */
 export function evalRequest(activity: Activity | undefined, request: EvalRequest): EvalRequest {
@@ -43,5 +44,5 @@ export function evalRequest(activity: Activity | undefined, request: EvalRequest
 }
 
 export function judgedActivity(request: EvalRequest): Activity | undefined {
-  return (request as { [JUDGED]?: Activity })[JUDGED];
+  return (request as unknown as Record<symbol, Activity | undefined>)[JUDGED];
 }

@@ -1,8 +1,8 @@
 import type { AbstractAgent, AGUIEvent, AgentStateMutation, AgentSubscriber, RunAgentInput } from '@ag-ui/client';
 import { toJson } from '../../core/json/snapshot.js';
 import { currentTenant } from '../../tracer/context/ambient.js';
-import { guarded } from '../../tracer/recorder/policy.js';
 import { callSafely } from '../../tracer/runtime/call-safely.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import { AgentLink } from './agent-link.js';
 import { reportObserverFailure } from './state/state-bus.js';
 import { Stream } from './stream.js';

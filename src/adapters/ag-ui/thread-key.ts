@@ -1,8 +1,8 @@
 import { trace } from '@opentelemetry/api';
 import { currentTenant } from '../../tracer/context/ambient.js';
+import { bindingOf } from '../../tracer/context/binding.js';
 import { withOrg } from '../../tracer/context/tenant.js';
-import { type Placement, placeHere } from '../../tracer/recorder/placement.js';
-import { bindingOf } from '../../tracer/recorder/policy.js';
+import { type Placement, placeHere } from '../../tracer/recorder/activity.js';
 
 export interface ThreadKey {
   threadId: string;

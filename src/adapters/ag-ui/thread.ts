@@ -1,11 +1,10 @@
 import type { Message } from '@ag-ui/client';
 import type { Json } from '../../core/json/json.js';
-import type { Activity, Origin } from '../../tracer/recorder/activity.js';
-import type { Placement } from '../../tracer/recorder/placement.js';
-import { guarded } from '../../tracer/recorder/policy.js';
+import type { Activity, Placement, SpanOwner } from '../../tracer/recorder/activity.js';
 import type { Source } from '../../tracer/recorder/source.js';
 import { recordStateChange } from '../../tracer/recorder/state-change.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import type { AgentLink } from './agent-link.js';
 import { StateBus } from './state/state-bus.js';
 import { StateHistory } from './state/state-history.js';
@@ -89,8 +88,8 @@ export class Thread {
     const { threadId: conversationId, scope } = this.key;
     const { beforeHash, afterHash, capturePatch } = hashes;
     // Spelled out, since adding fields to a spread object would cost Node 20 a tenth of the commit.
-    const record = (origin: Origin, placement?: Placement): unknown =>
-      recordStateChange(origin, {
+    const record = (owner: SpanOwner, placement?: Placement): unknown =>
+      recordStateChange(owner, {
         beforeHash,
         afterHash,
         capturePatch,

@@ -2,7 +2,7 @@ import { hasSubscribers } from 'node:diagnostics_channel';
 import type { AbstractAgent, HttpAgent } from '@ag-ui/client';
 import { context, createContextKey, isSpanContextValid, type SpanContext } from '@opentelemetry/api';
 import type { Activity } from '../../tracer/recorder/activity.js';
-import { guarded } from '../../tracer/recorder/policy.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import type { Stream } from './stream.js';
 import { wrapMethod } from './wrap-method.js';
 

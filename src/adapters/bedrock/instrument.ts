@@ -1,8 +1,8 @@
 import type { BedrockAgentRuntimeClient } from '@aws-sdk/client-bedrock-agent-runtime';
 import { context } from '@opentelemetry/api';
 import type { Ending } from '../../tracer/recorder/activity.js';
-import { guarded } from '../../tracer/recorder/policy.js';
 import { type AdapterOptions, Source } from '../../tracer/recorder/source.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import { Invocation, type StreamEvent } from './invocation.js';
 import type { AgentRequest } from './request.js';
 

@@ -7,8 +7,8 @@ import {
   textMessage,
   toMessages,
 } from '../../core/genai/messages.js';
+import type { Usage } from '../../core/genai/usage.js';
 import { isObject } from '../../core/json/json.js';
-import type { Usage } from '../../core/pricing/rates.js';
 
 // The service passes on each model's own format: Anthropic's messages, Converse, or plain text.
 

@@ -19,6 +19,7 @@ interface Field {
 /**
  * Gives `hashJson` of each version of a graph's state. Versions share no objects, so they are compared by value, and
  * only what differs is encoded again. A state must not be edited once it has been given.
+ * Hashing each version whole adds a third to our CPU on large runs.
  */
 export class ChannelHasher {
   readonly #fields = new Map<string, Field>();

@@ -2,9 +2,9 @@ import type { Serialized } from '@langchain/core/load/serializable';
 import type { BaseMessage } from '@langchain/core/messages';
 import { START } from '@langchain/langgraph';
 import { Spanledger } from '../../core/events/attributes.js';
-import { addActivityFinder } from '../../tracer/context/ambient.js';
-import { guarded } from '../../tracer/recorder/policy.js';
+import { addSpanFinder } from '../../tracer/context/ambient.js';
 import { type AdapterOptions, Source } from '../../tracer/recorder/source.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import { chainFrame, plumbingFrame } from './chain-frames.js';
 import { type Frame, frames, type Metadata } from './frames.js';
 import { GraphFrame } from './graph-frame.js';
@@ -25,7 +25,7 @@ export class LangGraphHandler extends ReachingHandler {
   constructor({ tracerProvider }: AdapterOptions = {}) {
     super();
     this.#source = new Source({ framework: 'langgraph', tracerProvider });
-    addActivityFinder(frames.findActivity);
+    addSpanFinder(frames.findActivity);
   }
 
   override copy(): this {

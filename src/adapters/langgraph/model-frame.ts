@@ -1,8 +1,8 @@
 import type { AIMessage, BaseMessage } from '@langchain/core/messages';
 import type { ChatGeneration, LLMResult } from '@langchain/core/outputs';
 import { textMessage } from '../../core/genai/messages.js';
+import type { Usage } from '../../core/genai/usage.js';
 import { isObject } from '../../core/json/json.js';
-import type { Usage } from '../../core/pricing/rates.js';
 import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
 import type { Frame } from './frames.js';
 import { toGenAiMessage } from './messages.js';

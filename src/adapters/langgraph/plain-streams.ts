@@ -3,7 +3,7 @@ import { finished } from 'node:stream';
 import type { BaseCallbackHandler } from '@langchain/core/callbacks/base';
 import type { RunnableConfig } from '@langchain/core/runnables';
 import { v7 as newRunId } from '@langchain/core/utils/uuid';
-import { guarded } from '../../tracer/recorder/policy.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import { frames } from './frames.js';
 import { endingOf } from './outcome.js';
 import { reachDescendants } from './reach.js';

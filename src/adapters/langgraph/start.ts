@@ -1,6 +1,5 @@
-import { currentActivity } from '../../tracer/context/ambient.js';
 import type { Start } from '../../tracer/recorder/activity.js';
-import { placeHere } from '../../tracer/recorder/placement.js';
+import { currentActivity, placeHere } from '../../tracer/recorder/activity.js';
 import type { Source } from '../../tracer/recorder/source.js';
 import type { Frame, Metadata } from './frames.js';
 

@@ -1,5 +1,5 @@
 import type { GenerationSpanData, ResponseSpanData } from '@openai/agents';
-import type { Usage } from '../../core/pricing/rates.js';
+import type { Usage } from '../../core/genai/usage.js';
 import { type Item, inputItems, replyText, toolNameOf } from './items.js';
 import { type ResponseUsage, usageOfCompletion, usageOfResponse } from './usage.js';
 

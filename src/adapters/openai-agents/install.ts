@@ -1,6 +1,7 @@
 import { addTraceProcessor, getGlobalTraceProvider, setTraceProcessors, setTracingDisabled } from '@openai/agents';
-import { addActivityFinder } from '../../tracer/context/ambient.js';
-import { type AdapterOptions, Source } from '../../tracer/recorder/source.js';
+import { checkOptions } from '../../core/options.js';
+import { addSpanFinder } from '../../tracer/context/ambient.js';
+import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../../tracer/recorder/source.js';
 import { shared } from '../../tracer/runtime/globals.js';
 import { Translator } from './translator.js';
 
@@ -10,13 +11,14 @@ export interface OpenAIAgentsOptions extends AdapterOptions {
 }
 
 export function sourceFor({ tracerProvider }: AdapterOptions): Source {
+  checkOptions('instrumentOpenAIAgents', { tracerProvider }, ADAPTER_OPTIONS);
   return new Source({ framework: 'openai_agents', provider: 'openai', tracerProvider });
 }
 
 export function sharedTranslator(): Translator {
   return shared('openai-agents', () => {
     const translator = new Translator();
-    addActivityFinder(() => translator.currentActivity());
+    addSpanFinder(() => translator.currentActivity());
     translator.onDropped = (registered) => {
       // A second copy of the SDK, such as its CommonJS build, replaces all processors with its upload as it loads.
       if (!new Error().stack?.includes('setDefaultOpenAITracingExporter')) return;

@@ -1,8 +1,8 @@
 import type { TaskUsageData } from '@openai/agents';
 import type { Activity, Ending } from '../../tracer/recorder/activity.js';
+import { type Placement, placeHere } from '../../tracer/recorder/activity.js';
 import { recordHandoff } from '../../tracer/recorder/handoff.js';
 import { ModelSpan } from '../../tracer/recorder/model-span.js';
-import { type Placement, placeHere } from '../../tracer/recorder/placement.js';
 import type { AgentVisit } from './agent-visit.js';
 import type { Failure } from './failure.js';
 import type { Item } from './items.js';

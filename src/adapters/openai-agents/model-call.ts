@@ -2,7 +2,7 @@ import type { GenerationSpanData, ResponseSpanData } from '@openai/agents';
 import { textMessage } from '../../core/genai/messages.js';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
-import { guarded } from '../../tracer/recorder/policy.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import type { AgentVisit } from './agent-visit.js';
 import { readExchange } from './exchange.js';
 import type { Failure } from './failure.js';

@@ -1,5 +1,5 @@
 import { currentTenant } from '../../tracer/context/ambient.js';
-import { guarded } from '../../tracer/recorder/policy.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import { renewed } from '../../tracer/runtime/short-lived.js';
 import type { Scope } from './scope.js';
 import type { Workflow } from './workflow.js';

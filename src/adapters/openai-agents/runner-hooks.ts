@@ -1,6 +1,6 @@
 import { getCurrentSpan, getDefaultModel, type Runner, type SpanData, type Tool } from '@openai/agents';
-import { guarded } from '../../tracer/recorder/policy.js';
 import { shared } from '../../tracer/runtime/globals.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import { type AnyAgent, isAgentTool } from './agent-graph.js';
 import type { AgentHints } from './hints.js';
 import { sharedTranslator } from './install.js';

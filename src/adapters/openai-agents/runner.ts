@@ -1,7 +1,7 @@
 import { Agent, type AgentInputItem, type NonStreamRunOptions, Runner, RunResult, RunState } from '@openai/agents';
 import { isObject } from '../../core/json/json.js';
 import { type EvalRequest, evalRequest, type GraphRunner, type RunnerContext } from '../../evals/runner.js';
-import { guarded } from '../../tracer/recorder/policy.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import { activationsOf, toolActivations } from './activations.js';
 import { type AnyAgent, isHandoff, reachableAgents } from './agent-graph.js';
 import { listeningTranslator, sourceFor } from './install.js';

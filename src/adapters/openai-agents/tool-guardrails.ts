@@ -1,9 +1,9 @@
 import type { ToolGuardrailFunctionOutput, ToolInputGuardrailResult, ToolOutputGuardrailResult } from '@openai/agents';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
-import { guarded } from '../../tracer/recorder/policy.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
 import { shared } from '../../tracer/runtime/globals.js';
+import { guarded } from '../../tracer/runtime/problems.js';
 import { sharedTranslator } from './install.js';
 
 export type ToolGuardrailResult = ToolInputGuardrailResult | ToolOutputGuardrailResult;

@@ -1,6 +1,6 @@
 import type { TurnUsageData } from '@openai/agents';
+import type { Usage } from '../../core/genai/usage.js';
 import { type ChatUsage, usageOfChat } from '../../core/genai/usage.js';
-import type { Usage } from '../../core/pricing/rates.js';
 
 interface Details {
   cached_tokens?: number;

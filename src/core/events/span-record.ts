@@ -3,14 +3,6 @@ import { GenAi, type Kind, Spanledger } from './attributes.js';
 
 export type SpanAttributes = Record<string, unknown>;
 
-/** A long text with the pieces that it was made of. Writing those out spares V8 copying them into one string first. */
-export interface JoinedText {
-  text: string;
-  pieces: string[];
-  /** Its length as UTF-8. */
-  bytes: number;
-}
-
 /** What the decoder needs of a span, whether it has just ended or was read from OTLP. */
 export interface SpanRecord {
   readonly traceId: string;

@@ -1,4 +1,11 @@
-import type { Usage } from '../pricing/rates.js';
+/** Input includes cached tokens, and output includes reasoning tokens. */
+export interface Usage {
+  inputTokens?: number;
+  outputTokens?: number;
+  cachedTokens?: number;
+  cacheWriteTokens?: number;
+  reasoningTokens?: number;
+}
 
 /** Usage as the Chat Completions API reports it. */
 export interface ChatUsage {

@@ -1,7 +1,6 @@
 import type { HrTime, SpanContext } from '@opentelemetry/api';
 import protobuf, { type Writer } from 'protobufjs/minimal.js';
-import { total } from '../../tracer/export/outbox.js';
-import type { JoinedText } from '../events/span-record.js';
+import { total } from '../total.js';
 import type { BufferPool } from './buffer-pool.js';
 import type { FinishedSpan, SpanResource } from './span.js';
 
@@ -18,7 +17,6 @@ const IS_REMOTE = 0x200;
 const MAX_VALUE_DEPTH = 24;
 /** protobufjs asks for the room of the longest varint, whatever it writes. */
 const WRITER_SLACK = 16;
-const COMMA = 0x2c;
 const SHORT_TEXT = 24;
 const MAX_KNOWN_KEYS = 1000;
 const MAX_LABEL_LENGTH = 48;
@@ -228,7 +226,7 @@ function writeAttributes(writer: BufferWriter, field: number, attributes: object
 }
 
 /** Most of a span is the keys and labels of the spans before it, so their bytes are kept and copied. */
-function writeSpanAttributes(writer: BufferWriter, { attributes, history }: FinishedSpan): void {
+function writeSpanAttributes(writer: BufferWriter, { attributes }: FinishedSpan): void {
   for (const key in attributes) {
     const value = attributes[key];
     if (value === undefined) continue;
@@ -239,10 +237,6 @@ function writeSpanAttributes(writer: BufferWriter, { attributes, history }: Fini
       writer.raw(known.labelled[index] as Uint8Array);
       continue;
     }
-    if (history && value === history.text) {
-      writePieces(writer, known.bytes, history);
-      continue;
-    }
     const start = writer.pos;
     writer.uint32(delimited(9)).fork().raw(known.bytes);
     writeValue(writer, 2, value);
@@ -250,18 +244,6 @@ function writeSpanAttributes(writer: BufferWriter, { attributes, history }: Fini
     if (label === undefined || known.labels.length >= LABELS_PER_KEY) continue;
     known.labels.push(label);
     known.labelled.push(new Uint8Array(writer.buf.subarray(start, writer.pos)));
-  }
-}
-
-/** A span's attribute of one long string. Lengths go first, since `ldelim` would move all the text at each level. */
-function writePieces(writer: BufferWriter, key: Uint8Array, { pieces, bytes }: JoinedText): void {
-  writer.uint32(delimited(9)).uint32(key.length + fieldSize(fieldSize(bytes)));
-  writer.raw(key).uint32(delimited(2)).uint32(fieldSize(bytes));
-  writer.uint32(delimited(1)).uint32(bytes);
-  const buffer = reserve(writer, bytes);
-  for (const piece of pieces) {
-    if (piece === ',') buffer[writer.pos++] = COMMA;
-    else writer.pos += buffer.write(piece, writer.pos);
   }
 }
 

@@ -1,7 +1,4 @@
 import type { HrTime } from '@opentelemetry/api';
-import { warnOnce } from '../../tracer/runtime/problems.js';
-import { decodeSpan } from '../events/decode.js';
-import type { AgentEvent, CustomEvent, CustomEvents } from '../events/event.js';
 import type { SpanAttributes, SpanRecord } from '../events/span-record.js';
 import { isObject } from '../json/json.js';
 
@@ -17,30 +14,6 @@ export interface InvalidSpan {
 
 export interface OtlpSpan extends SpanRecord {
   readonly resource: SpanAttributes;
-}
-
-export interface EventsFromOtlpOptions<Custom extends CustomEvents> {
-  customEvents?: Custom;
-  /** Called for each span that gives no event. Default: one process warning. */
-  onInvalid?: (span: InvalidSpan) => void;
-}
-
-/** The events of an OTLP/JSON `ExportTraceServiceRequest`, each once. Throws if it is not such a request. */
-export function eventsFromOtlp<Custom extends CustomEvents = Record<never, never>>(
-  request: unknown,
-  { customEvents, onInvalid = warnOfInvalid }: EventsFromOtlpOptions<Custom> = {},
-): (AgentEvent | CustomEvent<Custom>)[] {
-  const events = new Map<string, unknown>();
-  for (const span of spansFromOtlp(request, onInvalid)) {
-    const decoded = decodeSpan(span, { customEvents });
-    if (decoded.invalid) onInvalid({ reason: decoded.invalid, traceId: span.traceId, spanId: span.spanId });
-    for (const event of decoded.events) events.set(event.event_id, event);
-  }
-  return [...events.values()] as AgentEvent[];
-}
-
-function warnOfInvalid({ reason }: InvalidSpan): void {
-  warnOnce('invalid_event', `A span gave no event: ${reason}`);
 }
 
 /** A malformed span costs only itself. Throws a TypeError if the request around the spans is malformed. */

@@ -1,5 +1,5 @@
 import type { Attributes, HrTime, Link, SpanContext, SpanKind, SpanStatus } from '@opentelemetry/api';
-import type { JoinedText, SpanRecord } from '../events/span-record.js';
+import type { SpanRecord } from '../events/span-record.js';
 import type { FinishedSpan, SpanEvent, SpanResource } from './span.js';
 
 /** An editable copy of a span, which is both exported and decoded. Other processors keep seeing the original. */
@@ -9,7 +9,6 @@ export class SpanView implements FinishedSpan, SpanRecord {
   status: SpanStatus;
   events: SpanEvent[];
   links: Link[];
-  history: JoinedText | undefined;
   readonly kind: SpanKind;
   readonly parentSpanContext: SpanContext | undefined;
   readonly startTime: HrTime;

@@ -1,5 +1,4 @@
 import type { Attributes, HrTime, Link, SpanContext, SpanKind, SpanStatus } from '@opentelemetry/api';
-import type { JoinedText } from '../events/span-record.js';
 
 // The SDK's shapes, typed structurally: a dependency on the SDK would tie us to its 2.x or its 3.x line.
 
@@ -36,8 +35,6 @@ export interface FinishedSpan {
   readonly droppedAttributesCount: number;
   readonly droppedEventsCount: number;
   readonly droppedLinksCount: number;
-  /** Not the SDK's: the pieces of one long attribute. */
-  readonly history?: JoinedText;
 }
 
 /** `code` is 0 for success and 1 for failure. */

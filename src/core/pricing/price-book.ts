@@ -2,9 +2,10 @@ import type { ModelPrice } from '@pydantic/genai-prices';
 import { GenAi } from '../events/attributes.js';
 import type { SpanRecord } from '../events/span-record.js';
 import { providerOfModel } from '../genai/provider.js';
+import type { Usage } from '../genai/usage.js';
 import { isObject } from '../json/json.js';
 import { loadTable } from './load-table.cjs';
-import { dollarsFor, type Usage } from './rates.js';
+import { dollarsFor } from './rates.js';
 import { TABLE_VERSION } from './table-version.js';
 
 /** Dollars per million tokens. */

@@ -1,13 +1,5 @@
 import type { ModelPrice } from '@pydantic/genai-prices';
-
-/** Input includes cached tokens, and output includes reasoning tokens. */
-export interface Usage {
-  inputTokens?: number;
-  outputTokens?: number;
-  cachedTokens?: number;
-  cacheWriteTokens?: number;
-  reasoningTokens?: number;
-}
+import type { Usage } from '../genai/usage.js';
 
 const isCount = (tokens: number): boolean => Number.isSafeInteger(tokens) && tokens >= 0;
 

@@ -1,7 +1,7 @@
 import type { Attributes, AttributeValue } from '@opentelemetry/api';
-import type { Policy } from '../../tracer/recorder/policy.js';
 import { CONTENT_FIELDS, GenAi, Spanledger } from '../events/attributes.js';
 import { eventTypesOf } from '../events/decode.js';
+import type { CustomEvents } from '../events/event.js';
 import { contentOf } from '../events/readers.js';
 import { payloadProblem } from '../events/validate.js';
 import { parseArguments } from '../genai/messages.js';
@@ -35,7 +35,7 @@ export function filterEventContent(
   view: SpanView,
   context: Json | undefined,
   content: ContentCapture | undefined,
-  policy: Policy,
+  customEvents: CustomEvents | undefined,
 ): void {
   const { attributes } = view;
   if (context !== undefined) {
@@ -43,14 +43,18 @@ export function filterEventContent(
     if (kept === undefined) attributes[Spanledger.handoffPrivacy] = 'hashed';
     else if (!sameJson(kept, toJson(context))) attributes[Spanledger.handoffPrivacy] = 'redacted';
   }
-  if (attributes[Spanledger.payload] !== undefined) filterPayload(view, content, policy);
+  if (attributes[Spanledger.payload] !== undefined) filterPayload(view, content, customEvents);
 }
 
-function filterPayload(view: SpanView, content: ContentCapture | undefined, policy: Policy): void {
+function filterPayload(
+  view: SpanView,
+  content: ContentCapture | undefined,
+  customEvents: CustomEvents | undefined,
+): void {
   const { attributes } = view;
   const types = eventTypesOf(attributes);
   const payload = toJson(contentOf(attributes, Spanledger.payload));
-  const invalid = types.map((type) => payloadProblem(type, payload, policy.customEvents)).find(Boolean);
+  const invalid = types.map((type) => payloadProblem(type, payload, customEvents)).find(Boolean);
   if (invalid) attributes[Spanledger.invalid] ??= invalid;
   if (invalid || types.length === 0) {
     view.remove(Spanledger.payload);

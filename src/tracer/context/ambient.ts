@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Activity } from '../recorder/activity.js';
+import type { Span } from '@opentelemetry/api';
 import { shared } from '../runtime/globals.js';
 
 export interface TenantScope {
@@ -9,14 +9,21 @@ export interface TenantScope {
   readonly enteredIn: object | undefined;
 }
 
+/** A span of the recorder's that the application's code can run inside. */
+export interface EnclosingSpan {
+  readonly span: Span;
+  /** `performance.now()` at its start. */
+  readonly openedAt: number;
+}
+
 interface Ambient {
   readonly tenant?: TenantScope;
-  readonly activity?: Activity;
+  readonly enclosing?: EnclosingSpan;
 }
 
 // One storage for both, since each one in use slows every promise on Node 20.
 const storage = shared('ambient', () => new AsyncLocalStorage<Ambient>());
-const finders = shared('finders', () => new Set<() => Activity | undefined>());
+const finders = shared('finders', () => new Set<() => EnclosingSpan | undefined>());
 
 export function currentTenant(): TenantScope | undefined {
   return storage.getStore()?.tenant;
@@ -27,13 +34,13 @@ export function withAmbient<T>(change: Ambient, work: () => T): T {
 }
 
 /** Lets an adapter say which of its tools or nodes the calling code runs in. The finder must be quick and not throw. */
-export function addActivityFinder(find: () => Activity | undefined): void {
+export function addSpanFinder(find: () => EnclosingSpan | undefined): void {
   finders.add(find);
 }
 
-/** The innermost activity, of any framework, that the calling code runs in. */
-export function currentActivity(): Activity | undefined {
-  let innermost = storage.getStore()?.activity;
+/** The innermost span, of any framework, that the calling code runs in. */
+export function enclosingSpan(): EnclosingSpan | undefined {
+  let innermost = storage.getStore()?.enclosing;
   for (const find of finders) {
     const found = find();
     if (found && (!innermost || found.openedAt > innermost.openedAt)) innermost = found;

@@ -1,5 +1,5 @@
 import { type Context, type ContextManager, createContextKey, trace } from '@opentelemetry/api';
-import { currentActivity } from './ambient.js';
+import { enclosingSpan } from './ambient.js';
 
 const ENTERED_AT = createContextKey('spanledger.entered_at');
 
@@ -12,10 +12,11 @@ export function agentContextManager(base: ContextManager): ContextManager {
   return {
     active() {
       const context = base.active();
-      const activity = currentActivity();
-      // A context entered after the activity opened was chosen by the code inside it.
-      if (!activity || activity.openedAt < ((context.getValue(ENTERED_AT) as number | undefined) ?? 0)) return context;
-      return trace.setSpan(context, activity.span);
+      const enclosing = enclosingSpan();
+      // A context entered after that span opened was chosen by the code inside it.
+      if (!enclosing || enclosing.openedAt < ((context.getValue(ENTERED_AT) as number | undefined) ?? 0))
+        return context;
+      return trace.setSpan(context, enclosing.span);
     },
     with: (context, work, thisArg, ...args) => base.with(entered(context), work, thisArg, ...args),
     bind: (context, target) => base.bind(entered(context), target),

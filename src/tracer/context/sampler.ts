@@ -1,6 +1,6 @@
 import { type Attributes, type Context, type Link, type SpanKind, type TraceState, trace } from '@opentelemetry/api';
 import { kindOf } from '../../core/events/span-record.js';
-import { bindingOf } from '../recorder/policy.js';
+import { bindingOf } from './binding.js';
 
 /** The SDK's `Sampler`. */
 export interface Sampler {

@@ -1,7 +1,7 @@
 import { trace } from '@opentelemetry/api';
 import type { Kind } from '../../core/events/attributes.js';
-import { type Binding, bindingOf } from '../recorder/policy.js';
-import { currentActivity, currentTenant, withAmbient } from './ambient.js';
+import { currentTenant, enclosingSpan, withAmbient } from './ambient.js';
+import { type Binding, bindingOf } from './binding.js';
 
 const MAX_ORG_ID_LENGTH = 256;
 
@@ -11,7 +11,7 @@ export function isOrgId(orgId: unknown): orgId is string {
 
 /** Runs `work`, and all that it starts, for one tenant. An empty id clears the tenant. */
 export function withOrg<T>(orgId: string | undefined, work: () => T): T {
-  const enteredIn = currentActivity()?.run ?? bindingOf(trace.getActiveSpan())?.run;
+  const enteredIn = bindingOf(enclosingSpan()?.span ?? trace.getActiveSpan())?.run;
   return withAmbient({ tenant: { orgId: typeof orgId === 'number' ? String(orgId) : (orgId ?? ''), enteredIn } }, work);
 }
 

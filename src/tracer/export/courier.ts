@@ -27,8 +27,6 @@ const backOff = (failures: number, maxMillis: number): number =>
 /** Decides when an outbox's batches are sent, retried, split or given up, and keeps the counts. */
 export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatcher {
   report: Report;
-  /** Each makes a processor add the spans that it still holds. */
-  readonly suppliers: (() => void)[] = [];
   readonly #outbox: Outbox<Kept>;
   readonly #requests = new Set<AbortController>();
   /** Called after every attempt, with its failure if it failed. */
@@ -187,7 +185,6 @@ export class Courier<Kept extends Batch> implements Delivery, Ledger, ExitWatche
 
   #hurry(): void {
     if (this.#closed) return;
-    for (const handOver of this.suppliers) handOver();
     untraced(() => this.#recover());
     const now = performance.now();
     this.#pausedUntil = this.#pacedUntil = 0;

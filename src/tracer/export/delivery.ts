@@ -1,5 +1,6 @@
 import type { FinishedSpan } from '../../core/otlp/span.js';
 import type { Report } from '../../core/problem.js';
+import { globalKey } from '../runtime/globals.js';
 
 /** Spans since this process started. `pending` includes what an earlier process left in the spool. */
 export interface DeliveryCounts {
@@ -19,9 +20,8 @@ export interface Delivery {
 }
 
 /** An exporter with its own queue offers it under this key, so that the processor puts no second queue before it. */
-export const OWN_DELIVERY: unique symbol = Symbol.for('spanledger.delivery');
+export const OWN_DELIVERY: unique symbol = globalKey('delivery') as never;
 
 export interface OwnsDelivery {
-  /** `handOver` is called before a flush or shutdown, for the caller to add the spans that it still holds. */
-  [OWN_DELIVERY](report: Report, handOver?: () => void): Delivery;
+  [OWN_DELIVERY](report: Report): Delivery;
 }

@@ -1,8 +1,9 @@
 import type { FinishedSpan, SpanExporter } from '../../core/otlp/span.js';
 import type { Report } from '../../core/problem.js';
+import { total } from '../../core/total.js';
 import { detection } from '../runtime/background.js';
 import { Courier } from './courier.js';
-import { type Batch, emptyBatch, type Ledger, type Outbox, total } from './outbox.js';
+import { type Batch, emptyBatch, type Ledger, type Outbox } from './outbox.js';
 import { type Outcome, outcomeOfError } from './outcome.js';
 
 const MAX_QUEUE_BYTES = 128 * 1024 * 1024;

@@ -68,8 +68,7 @@ export class OtlpExporter implements SpanExporter, OwnsDelivery {
     return this.#courier.shutdown(DEADLINE_MILLIS);
   }
 
-  [OWN_DELIVERY](report: Report, handOver?: () => void): Delivery {
-    if (handOver) this.#courier.suppliers.push(handOver);
+  [OWN_DELIVERY](report: Report): Delivery {
     this.#courier.report = report;
     return this.#courier;
   }

@@ -19,10 +19,6 @@ export function emptyBatch(): Batch {
   return { count: 0, bytes: 0, createdAt: now, dueAt: now, failures: 0, sending: false };
 }
 
-export function total<Item>(items: Item[], amount: (item: Item) => number): number {
-  return items.reduce((sum, item) => sum + amount(item), 0);
-}
-
 export interface Ledger {
   report: Report;
   /** Counts lost spans and reports them. */

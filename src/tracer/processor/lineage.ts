@@ -1,19 +1,8 @@
 import type { AttributeValue, Span } from '@opentelemetry/api';
 import { GenAi, Spanledger } from '../../core/events/attributes.js';
+import type { Lineage } from '../../core/genai/libraries/lineage.js';
 import { type OpenSpan, statedKind } from '../../core/genai/libraries/recognise.js';
 import { sideTable } from '../runtime/short-lived.js';
-
-/** What another library's span takes from the agent spans above it. It holds no span, so it keeps none alive. */
-export interface Lineage {
-  /** Of the nearest agent span above. */
-  readonly spanId: string;
-  readonly inAgent: boolean;
-  /** Whether the nearest agent span above is a model call, which may be this one as a higher layer sees it. */
-  readonly inModel: boolean;
-  readonly agentName?: AttributeValue;
-  readonly conversationId?: AttributeValue;
-  readonly purpose?: AttributeValue;
-}
 
 const lineages = sideTable<object, Lineage>();
 

@@ -1,12 +1,14 @@
+import * as z from 'zod/mini';
 import { type CustomEvents, LAYERS, type Layer } from '../../core/events/event.js';
 import { isBuiltIn } from '../../core/events/validate.js';
 import { isObject } from '../../core/json/json.js';
+import { type OptionRule, type OptionRules, Rule } from '../../core/options.js';
 import type { SpanExporter } from '../../core/otlp/span.js';
 import type { Prices } from '../../core/pricing/price-book.js';
 import type { Redact } from '../../core/privacy/content.js';
 import type { SpanledgerError } from '../../core/problem.js';
+import type { RunLimits } from '../context/open-runs.js';
 import { isOrgId } from '../context/tenant.js';
-import type { RunLimits } from '../recorder/open-runs.js';
 
 export interface AgentEventProcessorOptions<Custom extends CustomEvents = CustomEvents> extends RunLimits {
   /** The tenant of work outside `withOrg`. Default: `SPANLEDGER_ORG_ID`. */
@@ -29,47 +31,28 @@ export interface AgentEventProcessorOptions<Custom extends CustomEvents = Custom
   onError?: (error: SpanledgerError) => void;
 }
 
-type Check = [accepts: (value: unknown) => boolean, expected: string];
-const FUNCTION: Check = [(value) => typeof value === 'function', 'a function'];
-const POSITIVE: Check = [(value) => typeof value === 'number' && value >= 1, 'a number of at least 1'];
+export const CUSTOM_EVENTS: OptionRule = [
+  z.record(z.string().check(z.refine((type) => !isBuiltIn(type))), Rule.withMethod('safeParse', 'a schema')[0]),
+  'an object that maps event types, other than the built-in ones, to zod schemas',
+];
 
-const CHECKS: Record<keyof AgentEventProcessorOptions, Check> = {
-  orgId: [(value) => typeof value === 'string', 'a string'],
-  multiTenant: [(value) => typeof value === 'boolean', 'true or false'],
+export const PROCESSOR_OPTIONS: OptionRules<AgentEventProcessorOptions> = {
+  orgId: Rule.string,
+  multiTenant: Rule.boolean,
   layers: [
-    (value) =>
-      isObject(value) &&
-      Object.entries(value).every(([layer, on]) => Object.hasOwn(LAYERS, layer) && typeof on === 'boolean'),
+    z.partialRecord(z.enum(Object.keys(LAYERS)), z.boolean()),
     `an object that maps any of ${Object.keys(LAYERS).join(', ')} to true or false`,
   ],
-  customEvents: [
-    (value) =>
-      isObject(value) &&
-      Object.entries(value).every(
-        ([type, schema]) => !isBuiltIn(type) && typeof Object(schema).safeParse === 'function',
-      ),
-    'an object that maps event types, other than the built-in ones, to zod schemas',
-  ],
-  prices: [isObject, 'an object keyed by model id'],
-  captureContent: [(value) => typeof value === 'boolean' || typeof value === 'function', 'true, false or a function'],
-  redact: FUNCTION,
-  exporter: [(value) => value === false || typeof Object(value).export === 'function', 'a SpanExporter or false'],
-  exportSpans: [(value) => value === 'all' || value === 'agent', "'all' or 'agent'"],
-  onError: FUNCTION,
-  maxOpenRuns: POSITIVE,
-  runIdleTimeoutMillis: POSITIVE,
+  customEvents: CUSTOM_EVENTS,
+  prices: [z.custom(isObject), 'an object keyed by model id'],
+  captureContent: [z.union([z.boolean(), Rule.function[0]]), 'true, false or a function'],
+  redact: Rule.function,
+  exporter: [z.union([z.literal(false), Rule.withMethod('export', 'an exporter')[0]]), 'a SpanExporter or false'],
+  exportSpans: [z.enum(['all', 'agent']), "'all' or 'agent'"],
+  onError: Rule.function,
+  maxOpenRuns: Rule.atLeastOne,
+  runIdleTimeoutMillis: Rule.atLeastOne,
 };
-
-/** Throws on a misspelt option too: a lost `redact` would leak. */
-export function checkOptions(options: object): void {
-  for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(CHECKS, name)) {
-      throw new TypeError(`AgentEventProcessor has no option ${name}; it takes ${Object.keys(CHECKS).join(', ')}`);
-    }
-    const [accepts, expected] = CHECKS[name as keyof typeof CHECKS];
-    if (value !== undefined && !accepts(value)) throw new TypeError(`AgentEventProcessor: ${name} must be ${expected}`);
-  }
-}
 
 export function defaultTenant({ orgId, multiTenant }: AgentEventProcessorOptions): string | undefined {
   if (multiTenant) return undefined;

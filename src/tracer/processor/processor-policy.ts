@@ -1,12 +1,14 @@
+import QuickLRU from 'quick-lru';
 import { type CustomEvents, LAYERS, type Layer } from '../../core/events/event.js';
 import type { Json } from '../../core/json/json.js';
 import { ContentCapture, type Redact } from '../../core/privacy/content.js';
-import { type ProblemKind, type Report, SpanledgerError } from '../../core/problem.js';
-import { OpenRuns } from '../recorder/open-runs.js';
-import type { Policy } from '../recorder/policy.js';
-import { callSafely } from '../runtime/call-safely.js';
-import { warnOnce } from '../runtime/problems.js';
+import type { Report } from '../../core/problem.js';
+import { OpenRuns } from '../context/open-runs.js';
+import { PendingEvaluations } from '../context/pending-evaluations.js';
+import type { Policy } from '../context/policy.js';
 import type { AgentEventProcessorOptions } from './options.js';
+
+const MAX_REMEMBERED_CONFIGS = 5000;
 
 /** The policy that a processor's options make. */
 export class ProcessorPolicy implements Policy {
@@ -14,14 +16,14 @@ export class ProcessorPolicy implements Policy {
   readonly customEvents: CustomEvents | undefined;
   readonly redact: Redact | undefined;
   readonly openRuns: OpenRuns;
-  readonly agentConfigs = new Map<string, Json>();
-  readonly evaluations = new Map<Promise<unknown>, () => void>();
-  readonly problems: Partial<Record<ProblemKind, number>> = {};
+  readonly agentConfigs = new QuickLRU<string, Json>({ maxSize: MAX_REMEMBERED_CONFIGS });
+  readonly evaluations = new PendingEvaluations();
+  readonly report: Report;
   attributeLimit: number | undefined;
   readonly #options: AgentEventProcessorOptions;
-  #reporting = false;
 
-  constructor(options: AgentEventProcessorOptions) {
+  constructor(options: AgentEventProcessorOptions, report: Report) {
+    this.report = report;
     this.#options = options;
     this.switchedOff = new Set(
       Object.entries(options.layers ?? {}).flatMap(([layer, on]) => (on ? [] : LAYERS[layer as Layer])),
@@ -29,24 +31,6 @@ export class ProcessorPolicy implements Policy {
     this.customEvents = options.customEvents;
     this.redact = options.redact;
     this.openRuns = new OpenRuns(this.report, options);
-  }
-
-  readonly report: Report = (kind, message, cause) => {
-    this.problems[kind] = (this.problems[kind] ?? 0) + 1;
-    const { onError } = this.#options;
-    // An onError that records something invalid must not call itself for ever.
-    if (!onError || this.#reporting) return warnOnce(kind, message);
-    this.#reporting = true;
-    callSafely(
-      () => onError(new SpanledgerError(kind, message, cause)),
-      () => warnOnce(kind, message),
-    );
-    this.#reporting = false;
-  };
-
-  /** Whether `onError` is running. It is not called again until it has returned. */
-  get isReporting(): boolean {
-    return this.#reporting;
   }
 
   contentFor(orgId: string | undefined): ContentCapture | undefined {

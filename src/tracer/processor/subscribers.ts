@@ -16,10 +16,6 @@ export class Subscribers {
     this.#report = report;
   }
 
-  get isEmpty(): boolean {
-    return this.#subscriptions.length === 0;
-  }
-
   add(subscription: Subscription): () => void {
     this.#subscriptions = [...this.#subscriptions, subscription];
     return () => {

@@ -21,15 +21,27 @@ import type { Message } from '../../core/genai/messages.js';
 import type { Convert } from '../../core/json/snapshot.js';
 import type { ContentCapture } from '../../core/privacy/content.js';
 import { describeError } from '../../core/privacy/errors.js';
+import { enclosingSpan } from '../context/ambient.js';
+import { bindingOf } from '../context/binding.js';
 import { nowMillis, toHrTime } from '../runtime/clock.js';
-import type { Place } from '../runtime/roster.js';
-import { type Placement, placeHere, policyFor } from './placement.js';
-import { type Binding, bindingOf } from './policy.js';
+import { placeSpan, type SpanPlacement } from './placement.js';
+import { type Recording, startRecording } from './recording.js';
 import { Run } from './run.js';
+import { policyFor } from './run-policy.js';
 import type { Source } from './source.js';
 
 /** What a span starts from: its parent, or a source, which puts it wherever the calling code is. */
-export type Origin = Activity | Source;
+export type SpanOwner = Activity | Source;
+
+export type Placement = SpanPlacement<Activity>;
+
+/** The innermost activity, of any framework, that the calling code runs in. */
+export const currentActivity = enclosingSpan as () => Activity | undefined;
+
+/** Places a span by the calling code's context. */
+export function placeHere(isAgent: boolean, parent = currentActivity()): Placement {
+  return placeSpan(isAgent, parent);
+}
 
 /** What any span may be given when it starts. */
 export interface Start {
@@ -61,15 +73,12 @@ export interface Shape {
   agentName?: string;
 }
 
-/**
- * An open span of the recorder's: it knows its run, and lets content on only through the run's policy. It has three
- * subclasses. A fourth would slow every field access here, since V8 caches four shapes at each.
- */
+/** An open span of the recorder's: it knows its run, and lets content on only through the run's policy. */
 export class Activity {
   readonly span: Span;
   readonly source: Source;
   readonly parent: Activity | undefined;
-  readonly run: Run;
+  readonly run: Run<Activity>;
   readonly kind: Kind;
   readonly startMillis: number;
   readonly openedAt: number;
@@ -81,26 +90,25 @@ export class Activity {
   ended = false;
   #onInterrupt: (() => void) | undefined;
   #onEnd: (() => void) | undefined;
-  readonly #place: Place<Activity>;
   readonly #tracer: Tracer;
-  readonly #binding: Binding | undefined;
+  readonly #recording: Recording | undefined;
   readonly #parentContext: Context;
   #context: Context | undefined;
 
-  constructor(origin: Origin, shape: Shape, start: Start) {
-    const underActivity = 'span' in origin;
+  constructor(owner: SpanOwner, shape: Shape, start: Start) {
+    const underActivity = 'span' in owner;
     const placement: Placement = underActivity
-      ? { parent: origin, context: origin.context }
+      ? { parent: owner, context: owner.context }
       : (start.placement ?? placeHere(shape.kind === 'agent'));
     const { parent } = placement;
-    this.source = underActivity ? origin.source : origin;
+    this.source = underActivity ? owner.source : owner;
     this.parent = parent;
     this.kind = shape.kind === 'agent' && !parent ? 'run' : shape.kind;
     this.agentName = shape.agentName ?? start.agentName ?? parent?.agentName;
     this.conversationId = start.conversationId ?? parent?.conversationId;
     this.purpose = start.purpose ?? parent?.purpose;
     this.startMillis = Number.isFinite(start.startMillis) ? (start.startMillis as number) : nowMillis();
-    this.#tracer = underActivity ? origin.#tracer : origin.tracer();
+    this.#tracer = underActivity ? owner.#tracer : owner.tracer();
     this.#parentContext = placement.context;
 
     // Only what a sampler needs goes in here: the SDK copies starting attributes three times.
@@ -118,12 +126,8 @@ export class Activity {
     const sameRun =
       parent && (!binding || (binding.policy === parent.run.policy && binding.orgId === parent.run.orgId));
     this.run = sameRun ? parent.run : new Run(policyFor(this.span, this.source, this.kind), binding?.orgId);
-    this.#binding = binding;
+    this.#recording = binding && startRecording(this.span, this.run.content);
     this.openedAt = binding?.openedAt ?? performance.now();
-    if (binding) {
-      binding.run = this.run;
-      binding.recorded = true;
-    }
     const layerOff = shape.event !== undefined && this.run.policy.switchedOff.has(shape.event);
     this.content = binding && !layerOff ? this.run.content : undefined;
     this.set(Spanledger.framework, this.source.framework);
@@ -133,7 +137,7 @@ export class Activity {
     // The application's own span may stand between the two, and may never be exported.
     if (parent && !underActivity && trace.getSpan(placement.context) !== parent.span)
       this.set(Spanledger.enclosingSpanId, parent.span.spanContext().spanId);
-    this.#place = this.run.opened(this);
+    this.run.opened(this);
   }
 
   /** The context in which this span is the active one. */
@@ -163,8 +167,8 @@ export class Activity {
     // Protobuf would alter a lone surrogate, and the wire must say what subscribers saw.
     const safe = typeof value === 'string' ? value.toWellFormed() : value;
     this.span.setAttribute(key, safe);
-    if (this.#binding && typeof safe === 'string' && safe.length > (this.run.policy.attributeLimit ?? 0)) {
-      this.#binding.uncut = { ...this.#binding.uncut, [key]: safe };
+    if (this.#recording && typeof safe === 'string' && safe.length > (this.run.policy.attributeLimit ?? 0)) {
+      this.#recording.uncut = { ...this.#recording.uncut, [key]: safe };
     }
   }
 
@@ -176,30 +180,28 @@ export class Activity {
 
   setMessages(key: string, messages: readonly Message[] | undefined): void {
     if (!this.content || !messages || this.ended) return;
-    const list = this.run.history.encode(messages, CONTENT_FIELDS.get(key) ?? key, this.content);
-    this.setCaptured(key, typeof list === 'object' ? list.text : list);
-    if (this.#binding && typeof list === 'object') this.#binding.history = list;
+    this.setCaptured(key, this.run.history.encode(messages, CONTENT_FIELDS.get(key) ?? key, this.content));
   }
 
   /** Sets text that has come from `content`. */
   setCaptured(key: string, text: string | undefined): void {
-    if (text !== undefined) this.span.setAttribute(key, this.#vouchFor(text));
+    if (text !== undefined) this.span.setAttribute(key, this.#markCaptured(text));
   }
 
   /** Ends this span alone: a child that ends later keeps its parent and tenant. Only the first call counts. */
   end({ status, error, endMillis }: Ending = {}): void {
     if (this.ended) return;
     const described = error === undefined || error === null ? undefined : describeError(error);
-    const outcome = status ?? (described ? (described.aborted ? 'cancelled' : 'failed') : 'succeeded');
-    if (outcome !== 'succeeded' || this.kind === 'run' || this.kind === 'agent')
-      this.set(Spanledger.runStatus, outcome);
-    if (outcome === 'failed') {
+    const runStatus = status ?? (described ? (described.aborted ? 'cancelled' : 'failed') : 'succeeded');
+    if (runStatus !== 'succeeded' || this.kind === 'run' || this.kind === 'agent')
+      this.set(Spanledger.runStatus, runStatus);
+    if (runStatus === 'failed') {
       this.set(ERROR_TYPE, described?.type ?? 'Error');
       const message = this.content?.text('error', described?.message);
-      this.span.setStatus({ code: SpanStatusCode.ERROR, message: message && this.#vouchFor(message) });
+      this.span.setStatus({ code: SpanStatusCode.ERROR, message: message && this.#markCaptured(message) });
     }
     this.ended = true;
-    this.run.closed(this.#place);
+    this.run.closed(this);
     this.#onEnd?.();
     this.#onEnd = this.#onInterrupt = undefined;
     this.span.end(
@@ -209,19 +211,19 @@ export class Activity {
 
   /** Before `end`: puts the span on the clock of the service that timed its children. The SDK's copy stays local. */
   retime(startMillis: number, endMillis: number): void {
-    if (!this.#binding || this.ended) return;
+    if (!this.#recording || this.ended) return;
     const duration = toHrTime(endMillis - startMillis);
-    this.#binding.times = { startTime: toHrTime(startMillis), endTime: toHrTime(endMillis), duration };
+    this.#recording.times = { startTime: toHrTime(startMillis), endTime: toHrTime(endMillis), duration };
   }
 
   /** Ends the open spans below this one, innermost first. */
   endDescendants(ending: Ending): void {
     if (this.run.open.size === (this.ended ? 0 : 1)) return;
-    for (const activity of this.run.open.items().reverse()) if (activity.#descendsFrom(this)) activity.end(ending);
+    for (const activity of [...this.run.open].reverse()) if (activity.#descendsFrom(this)) activity.end(ending);
   }
 
-  #vouchFor(text: string): string {
-    this.#binding?.captured.push(text);
+  #markCaptured(text: string): string {
+    this.#recording?.captured.push(text);
     return text;
   }
 

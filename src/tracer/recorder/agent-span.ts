@@ -2,10 +2,8 @@ import { GenAi, Spanledger } from '../../core/events/attributes.js';
 import type { Message } from '../../core/genai/messages.js';
 import { sameJson } from '../../core/json/json.js';
 import { toJson } from '../../core/json/snapshot.js';
-import { Activity, type Ending, type Origin, type Start } from './activity.js';
+import { Activity, type Ending, type SpanOwner, type Start } from './activity.js';
 import { emitEvent } from './emit.js';
-
-const MAX_REMEMBERED_CONFIGS = 10_000;
 
 export interface AgentStart extends Start {
   name: string;
@@ -37,7 +35,7 @@ export interface AgentConfig {
 
 /** An agent's turn at work. The outermost one is the run. */
 export class AgentSpan extends Activity {
-  constructor(origin: Origin, start: AgentStart) {
+  constructor(owner: SpanOwner, start: AgentStart) {
     const operation = start.workflow ? 'invoke_workflow' : 'invoke_agent';
     const shape = {
       name: `${operation} ${start.name}`,
@@ -46,7 +44,7 @@ export class AgentSpan extends Activity {
       event: 'agent.input',
       agentName: start.name,
     } as const;
-    super(origin, shape, start);
+    super(owner, shape, start);
     this.set(GenAi.agentId, start.id);
     this.set(Spanledger.subtype, start.workflow ? 'trace' : undefined);
     this.set(Spanledger.sourceTraceId, start.sourceTraceId);
@@ -72,10 +70,6 @@ export class AgentSpan extends Activity {
     const key = `${orgId}\0${this.source.framework}\0${this.agentName}\0${attributes.agent_alias_id}`;
     const payload = { environment: { type, region, attributes } };
     if (sameJson(payload, policy.agentConfigs.get(key))) return;
-    if (policy.agentConfigs.size >= MAX_REMEMBERED_CONFIGS) {
-      const [oldest] = policy.agentConfigs.keys();
-      policy.agentConfigs.delete(oldest as string);
-    }
     policy.agentConfigs.set(key, toJson(payload));
     emitEvent(this, 'environment.config', payload, atMillis);
   }

@@ -4,7 +4,7 @@ import { toJson } from '../../core/json/snapshot.js';
 import { MAX_CONTENT_BYTES } from '../../core/privacy/content.js';
 import { applyContentPolicy } from '../../core/privacy/payload-content.js';
 import { fits } from '../../core/privacy/shorten.js';
-import { Activity, type Origin } from './activity.js';
+import { Activity, type SpanOwner } from './activity.js';
 
 // Room for a payload's content fields at their own limit, within one request.
 const MAX_PAYLOAD_BYTES = 3 * MAX_CONTENT_BYTES;
@@ -18,8 +18,8 @@ const KINDS = new Map<string, Kind>([
 ]);
 
 /** Records an event from its whole payload. */
-export function emitEvent(origin: Origin, type: string, payload: unknown, startMillis?: number): void {
-  const activity = new Activity(origin, { name: type, kind: KINDS.get(type) ?? 'event' }, { startMillis });
+export function emitEvent(owner: SpanOwner, type: string, payload: unknown, startMillis?: number): void {
+  const activity = new Activity(owner, { name: type, kind: KINDS.get(type) ?? 'event' }, { startMillis });
   const { policy, orgId } = activity.run;
   const json = toJson(payload);
   let invalid = payloadProblem(type, json, policy.customEvents);

@@ -1,5 +1,5 @@
 import { Spanledger } from '../../core/events/attributes.js';
-import { Activity, type Ending, type Origin, type Start } from './activity.js';
+import { Activity, type Ending, type SpanOwner, type Start } from './activity.js';
 
 export interface GuardrailCheck extends Start, Ending {
   name: string;
@@ -10,9 +10,9 @@ export interface GuardrailCheck extends Start, Ending {
 }
 
 /** A check that intervened is a violation; one that passed is a span without an event. */
-export function recordGuardrail(origin: Origin, check: GuardrailCheck): void {
+export function recordGuardrail(owner: SpanOwner, check: GuardrailCheck): void {
   const kind = check.triggered ? 'violation' : 'guardrail';
-  const activity = new Activity(origin, { name: `${kind} ${check.name}`, kind }, check);
+  const activity = new Activity(owner, { name: `${kind} ${check.name}`, kind }, check);
   activity.set(Spanledger.guardrailName, check.name);
   activity.set(Spanledger.guardrailStage, check.stage);
   activity.setContent(Spanledger.output, check.output);

@@ -2,7 +2,7 @@ import { Spanledger } from '../../core/events/attributes.js';
 import { canonicalJson, routeHash } from '../../core/json/hash.js';
 import { sha256 } from '../../core/json/sha256.js';
 import { snapshot } from '../../core/json/snapshot.js';
-import { Activity, type Origin, type Start } from './activity.js';
+import { Activity, type SpanOwner, type Start } from './activity.js';
 
 export interface Handoff {
   from: string;
@@ -18,10 +18,10 @@ interface HandoffStart extends Start, Handoff {
 }
 
 /** `route` is for an adapter that cannot see the context. */
-export function recordHandoff(origin: Origin, handoff: HandoffStart, basis: 'context' | 'route' = 'context'): void {
+export function recordHandoff(owner: SpanOwner, handoff: HandoffStart, basis: 'context' | 'route' = 'context'): void {
   const { from, to, context, reason } = handoff;
   const activity = new Activity(
-    origin,
+    owner,
     { name: `handoff ${from} → ${to}`, kind: 'handoff', agentName: handoff.agentName ?? from },
     handoff,
   );

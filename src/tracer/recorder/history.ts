@@ -1,4 +1,3 @@
-import type { JoinedText } from '../../core/events/span-record.js';
 import { type Message, parseArguments } from '../../core/genai/messages.js';
 import { isObject, type Json, type JsonObject, sameJson } from '../../core/json/json.js';
 import { takeOver, toJson } from '../../core/json/snapshot.js';
@@ -10,13 +9,10 @@ interface Encoded {
   /** The message as it was when encoded, to notice if the application has changed it since. */
   seen: Json;
   text: string;
-  /** Zero until it is needed. */
-  bytes: number;
 }
 
 // A system prompt in front, or a trimmed first turn, shifts a history by a place or two.
 const SHIFTS = [0, -1, 1, -2, 2];
-const LONG_LIST = 16_000;
 
 /** Serialises a run's message lists. Each call resends the history, so a message is encoded only the first time. */
 export class HistoryEncoder {
@@ -24,22 +20,14 @@ export class HistoryEncoder {
   /** The latest reply, which the next history will hold. */
   #reply: Encoded | undefined;
 
-  /** A long list comes with its pieces. */
-  encode(messages: readonly Message[], field: string, content: ContentCapture): string | JoinedText | undefined {
+  encode(messages: readonly Message[], field: string, content: ContentCapture): string | undefined {
     // A redactor sees each list whole, and may answer differently each time.
     if (!content.redacts) {
-      const encoded: Encoded[] = [];
-      let items = '';
-      for (const message of messages) {
-        const one = this.#recall(message, encoded.length) ?? encodeMessage(message);
-        // Adding strings only links them, where join would copy them.
-        items += encoded.push(one) > 1 ? `,${one.text}` : one.text;
-      }
+      const encoded = messages.map((message, index) => this.#recall(message, index) ?? encodeMessage(message));
       if (field === 'input_messages') this.#previous = encoded;
       else this.#reply = encoded[0];
-      const text = `[${items}]`;
-      const list = text.length < LONG_LIST ? undefined : withPieces(text, encoded);
-      if (list ? list.bytes <= content.maxBytes : fits(text, content.maxBytes)) return list ?? text;
+      const text = `[${encoded.map((message) => message.text).join(',')}]`;
+      if (fits(text, content.maxBytes)) return text;
     }
     return content.json(field, (toJson(messages) as Json[]).map(withParsedArguments));
   }
@@ -62,19 +50,7 @@ export class HistoryEncoder {
 function encodeMessage(message: Message): Encoded {
   for (const part of message.parts) if (isObject(part)) takeOver(part);
   const seen = message as unknown as Json;
-  return { seen, text: textWithoutData(withParsedArguments(seen)), bytes: 0 };
-}
-
-function withPieces(text: string, messages: Encoded[]): JoinedText {
-  const pieces: string[] = [];
-  let bytes = 1;
-  for (const message of messages) {
-    message.bytes ||= Buffer.byteLength(message.text);
-    pieces.push(pieces.length > 0 ? ',' : '[', message.text);
-    bytes += 1 + message.bytes;
-  }
-  pieces.push(']');
-  return { text, pieces, bytes };
+  return { seen, text: textWithoutData(withParsedArguments(seen)) };
 }
 
 function isCall(part: Json): part is JsonObject {

@@ -1,8 +1,8 @@
 import { GenAi, SAMPLING_SETTINGS, Spanledger } from '../../core/events/attributes.js';
 import type { Message } from '../../core/genai/messages.js';
 import { providerOfModel } from '../../core/genai/provider.js';
-import type { Usage } from '../../core/pricing/rates.js';
-import { Activity, type Ending, type Origin, type Start } from './activity.js';
+import type { Usage } from '../../core/genai/usage.js';
+import { Activity, type Ending, type SpanOwner, type Start } from './activity.js';
 
 /** The sampling settings in any framework's spelling, in the order of `SAMPLING_SETTINGS`. */
 function samplingValues(settings: Record<string, unknown>): unknown[] {
@@ -45,9 +45,9 @@ export class ModelSpan extends Activity {
   #provider: string | undefined;
   #paid = false;
 
-  constructor(origin: Origin, start: Start & ModelRequest = {}) {
+  constructor(owner: SpanOwner, start: Start & ModelRequest = {}) {
     const name = start.model ? `chat ${start.model}` : 'chat';
-    super(origin, { name, kind: 'model', operation: 'chat', event: 'model.invoke' }, start);
+    super(owner, { name, kind: 'model', operation: 'chat', event: 'model.invoke' }, start);
     this.#model = start.model;
     this.setRequest(start);
   }

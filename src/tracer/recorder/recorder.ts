@@ -1,16 +1,17 @@
 import { context } from '@opentelemetry/api';
 import type { EventType, Payload } from '../../core/events/schemas.js';
 import { toMessages } from '../../core/genai/messages.js';
-import type { Usage } from '../../core/pricing/rates.js';
+import type { Usage } from '../../core/genai/usage.js';
+import { checkOptions, type OptionRules, optionsChecker, Rule } from '../../core/options.js';
 import { withAmbient } from '../context/ambient.js';
 import { nowMillis } from '../runtime/clock.js';
-import type { Activity, Origin } from './activity.js';
+import { guarded, reportToAll } from '../runtime/problems.js';
+import type { Activity, SpanOwner } from './activity.js';
 import { AgentSpan } from './agent-span.js';
 import { emitEvent } from './emit.js';
 import { type Handoff, recordHandoff } from './handoff.js';
 import { ModelSpan } from './model-span.js';
-import { guarded } from './policy.js';
-import { Source, type SourceOptions } from './source.js';
+import { ADAPTER_OPTIONS, Source, type SourceOptions } from './source.js';
 import { type Integration, ToolSpan } from './tool-span.js';
 
 export interface AgentCall {
@@ -60,22 +61,62 @@ export interface AgentHandle extends Recorder {
 }
 
 export function createRecorder(options: SourceOptions): Recorder {
+  const rules = { framework: Rule.name, provider: Rule.string, ...ADAPTER_OPTIONS };
+  checkOptions('createRecorder', options, rules, ['framework']);
   return hooksAt(new Source(options));
 }
 
-/** Runs `work` with the activity as the parent of what it records, and of the spans that it starts. */
-export function within<T>(activity: Activity, work: () => T): T {
-  return withAmbient({ activity }, () => context.with(activity.context, work));
+/** Reports a misspelt field and lets the rest be recorded. Values are checked where they become events. */
+function fieldChecker<Fields>(hook: string, fields: (keyof Fields)[]): (given: unknown) => void {
+  const rules = Object.fromEntries(fields.map((field) => [field, Rule.any])) as OptionRules<Record<string, unknown>>;
+  const problemOf = optionsChecker(hook, rules);
+  return (given) => {
+    const problem = given === undefined || given === null ? undefined : problemOf(given);
+    if (problem) reportToAll('invalid_option', problem);
+  };
 }
 
-function hooksAt(origin: Origin): Recorder {
+const OUTPUT = ['output', 'error'] as const;
+const check = {
+  agent: fieldChecker<AgentCall>('agent', ['name', 'id', 'input', 'conversationId']),
+  end: fieldChecker('end', [...OUTPUT]),
+  modelCall: fieldChecker<ModelCall>('modelCall', [
+    'model',
+    'provider',
+    'usage',
+    'responseId',
+    'input',
+    ...OUTPUT,
+    'latencyMillis',
+  ]),
+  usage: fieldChecker<Usage>('usage', [
+    'inputTokens',
+    'outputTokens',
+    'cachedTokens',
+    'cacheWriteTokens',
+    'reasoningTokens',
+  ]),
+  toolCall: fieldChecker<ToolCall>('toolCall', ['name', 'input', ...OUTPUT, 'integration', 'latencyMillis']),
+  handoff: fieldChecker<Handoff>('handoff', ['from', 'to', 'context', 'reason']),
+};
+
+/** Runs `work` with the activity as the parent of what it records, and of the spans that it starts. */
+export function within<T>(activity: Activity, work: () => T): T {
+  return withAmbient({ enclosing: activity }, () => context.with(activity.context, work));
+}
+
+function hooksAt(owner: SpanOwner): Recorder {
   const start = (call: AgentCall): AgentSpan | undefined =>
     guarded('An agent', () => {
+      check.agent(call);
       const { name, id, input, conversationId } = call;
-      return new AgentSpan(origin, { name, id, input, conversationId });
+      return new AgentSpan(owner, { name, id, input, conversationId });
     });
   const end = (agent: AgentSpan | undefined, result?: Parameters<AgentSpan['end']>[0]): void =>
-    guarded('An agent', () => agent?.end(result));
+    guarded('An agent', () => {
+      check.end(result);
+      agent?.end(result);
+    });
 
   return {
     async agent<T>(call: AgentCall, work: () => T): Promise<Awaited<T>> {
@@ -91,16 +132,17 @@ function hooksAt(origin: Origin): Recorder {
     },
     startAgent(call) {
       const agent = start(call);
-      return { ...hooksAt(agent ?? origin), end: (result) => end(agent, result) };
+      return { ...hooksAt(agent ?? owner), end: (result) => end(agent, result) };
     },
-    modelCall: (call) => guarded('A model call', () => recordModelCall(origin, call)),
-    toolCall: (call) => guarded('A tool call', () => recordToolCall(origin, call)),
+    modelCall: (call) => guarded('A model call', () => recordModelCall(owner, call)),
+    toolCall: (call) => guarded('A tool call', () => recordToolCall(owner, call)),
     handoff: (handoff) =>
       guarded('A handoff', () => {
+        check.handoff(handoff);
         const { from, to, context, reason } = handoff;
-        recordHandoff(origin, { from, to, context, reason });
+        recordHandoff(owner, { from, to, context, reason });
       }),
-    emit: (type, payload) => guarded('An event', () => emitEvent(origin, String(type), payload)),
+    emit: (type, payload) => guarded('An event', () => emitEvent(owner, String(type), payload)),
   };
 }
 
@@ -113,12 +155,11 @@ function timesOf(latencyMillis = 0): { startMillis: number; endMillis: number } 
   };
 }
 
-function recordModelCall(
-  origin: Origin,
-  { model, provider, usage, responseId, input, output, error, latencyMillis }: ModelCall,
-): void {
+function recordModelCall(owner: SpanOwner, call: ModelCall): void {
+  const { model, provider, usage, responseId, input, output, error, latencyMillis } = call;
+  check.modelCall(call);
   const { startMillis, endMillis } = timesOf(latencyMillis);
-  const span = new ModelSpan(origin, { model, provider, startMillis });
+  const span = new ModelSpan(owner, { model, provider, startMillis });
   // Content that cannot be read must not cost the usage.
   const messages = (value: unknown, role: string): ReturnType<typeof toMessages> | undefined =>
     span.content && value !== undefined ? guarded("A model call's content", () => toMessages(value, role)) : undefined;
@@ -128,11 +169,13 @@ function recordModelCall(
       'invalid_event',
       'modelCall: usage has neither inputTokens nor outputTokens, so it gave no cost',
     );
-  }
+  } else check.usage(usage);
   span.end({ id: responseId, usage, output: messages(output, 'assistant'), error, endMillis });
 }
 
-function recordToolCall(origin: Origin, { name, input, output, error, integration, latencyMillis }: ToolCall): void {
+function recordToolCall(owner: SpanOwner, call: ToolCall): void {
+  const { name, input, output, error, integration, latencyMillis } = call;
+  check.toolCall(call);
   const { startMillis, endMillis } = timesOf(latencyMillis);
-  new ToolSpan(origin, { name, input, integration, startMillis }).end({ output, error, endMillis });
+  new ToolSpan(owner, { name, input, integration, startMillis }).end({ output, error, endMillis });
 }

@@ -1,20 +1,24 @@
 import { performance } from 'node:perf_hooks';
 import type { ContentCapture } from '../../core/privacy/content.js';
-import { type Place, Roster } from '../runtime/roster.js';
-import type { Activity } from './activity.js';
+import type { OpenRun } from '../context/open-runs.js';
+import type { Policy } from '../context/policy.js';
+import { guarded } from '../runtime/problems.js';
 import { HistoryEncoder } from './history.js';
-import { guarded, type Policy } from './policy.js';
+
+interface OpenSpan {
+  readonly openedAt: number;
+  interrupt(): void;
+  end(ending: { status: 'incomplete' }): void;
+}
 
 /** What the spans of one run share. */
-export class Run {
+export class Run<Member extends OpenSpan> implements OpenRun {
   readonly policy: Policy;
   readonly orgId: string | undefined;
   /** Undefined while content is off. */
   readonly content: ContentCapture | undefined;
   /** In order of starting. */
-  readonly open = new Roster<Activity>();
-  /** Among the policy's open runs. */
-  place: Place<Run> | undefined;
+  readonly open = new Set<Member>();
   activeAt = 0;
   #history: HistoryEncoder | undefined;
 
@@ -39,14 +43,13 @@ export class Run {
     if (!this.finished) this.policy.openRuns.touch(this);
   }
 
-  opened(activity: Activity): Place<Activity> {
-    const place = this.open.add(activity);
-    this.touch(activity.openedAt);
-    return place;
+  opened(member: Member): void {
+    this.open.add(member);
+    this.touch(member.openedAt);
   }
 
-  closed(place: Place<Activity>): void {
-    this.open.remove(place);
+  closed(member: Member): void {
+    this.open.delete(member);
     this.touch();
     if (!this.finished) return;
     this.policy.openRuns.remove(this);
@@ -55,9 +58,10 @@ export class Run {
 
   /** Ends what is open as `incomplete`, innermost first, after each adapter has recorded what it still holds. */
   interrupt(): void {
-    for (const activity of this.open.items()) guarded('An abandoned run', () => activity.interrupt());
-    for (const activity of this.open.items().reverse())
-      guarded('An abandoned run', () => activity.end({ status: 'incomplete' }));
+    for (const member of [...this.open]) guarded('An abandoned run', () => member.interrupt());
+    for (const member of [...this.open].reverse()) {
+      guarded('An abandoned run', () => member.end({ status: 'incomplete' }));
+    }
     this.policy.openRuns.remove(this);
   }
 }

@@ -1,10 +1,15 @@
 import { type Tracer, type TracerProvider, trace } from '@opentelemetry/api';
-import type { Policy } from './policy.js';
+import { type OptionRules, Rule } from '../../core/options.js';
+import type { Policy } from '../context/policy.js';
 
 export interface AdapterOptions {
   /** Default: the global provider. */
   tracerProvider?: TracerProvider;
 }
+
+export const ADAPTER_OPTIONS: OptionRules<AdapterOptions> = {
+  tracerProvider: Rule.withMethod('getTracer', 'an OpenTelemetry TracerProvider'),
+};
 
 export interface SourceOptions extends AdapterOptions {
   framework: string;
@@ -21,10 +26,6 @@ export class Source {
   readonly #tracerProvider: TracerProvider | undefined;
 
   constructor({ framework, provider, tracerProvider }: SourceOptions) {
-    if (typeof framework !== 'string' || framework === '') throw new TypeError('framework must be a non-empty string');
-    if (tracerProvider !== undefined && typeof tracerProvider?.getTracer !== 'function') {
-      throw new TypeError('tracerProvider must be an OpenTelemetry TracerProvider');
-    }
     this.framework = framework;
     this.provider = provider;
     this.#tracerProvider = tracerProvider;

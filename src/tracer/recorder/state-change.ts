@@ -1,6 +1,6 @@
 import { Spanledger } from '../../core/events/attributes.js';
 import type { Captured, ContentCapture } from '../../core/privacy/content.js';
-import { Activity, type Origin, type Start } from './activity.js';
+import { Activity, type SpanOwner, type Start } from './activity.js';
 
 export interface StateChange {
   /** Default: `internal`. */
@@ -29,8 +29,8 @@ export function setStateChange(activity: Activity, change: StateChange): void {
   if (captured && !captured.verbatim) activity.set(Spanledger.statePatchAltered, true);
 }
 
-export function recordStateChange(origin: Origin, change: Start & StateChange): Activity {
-  const activity = new Activity(origin, { name: change.tag ? `state ${change.tag}` : 'state', kind: 'state' }, change);
+export function recordStateChange(owner: SpanOwner, change: Start & StateChange): Activity {
+  const activity = new Activity(owner, { name: change.tag ? `state ${change.tag}` : 'state', kind: 'state' }, change);
   setStateChange(activity, change);
   activity.end({ endMillis: activity.startMillis });
   return activity;

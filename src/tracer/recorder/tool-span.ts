@@ -1,5 +1,5 @@
 import { GenAi, Spanledger } from '../../core/events/attributes.js';
-import { Activity, type Ending, type Origin, type Start } from './activity.js';
+import { Activity, type Ending, type SpanOwner, type Start } from './activity.js';
 
 export type Integration = 'library' | 'script' | 'service' | 'agent';
 
@@ -15,9 +15,9 @@ export interface ToolRequest {
 
 /** One call to a tool. Ended at its `startMillis`, it has no `latency_ms`. */
 export class ToolSpan extends Activity {
-  constructor(origin: Origin, start: Start & ToolRequest & { name: string }) {
+  constructor(owner: SpanOwner, start: Start & ToolRequest & { name: string }) {
     const operation = 'execute_tool';
-    super(origin, { name: `${operation} ${start.name}`, kind: 'tool', operation, event: 'tool.call' }, start);
+    super(owner, { name: `${operation} ${start.name}`, kind: 'tool', operation, event: 'tool.call' }, start);
     this.set(GenAi.toolName, start.name);
     this.setRequest(start);
   }

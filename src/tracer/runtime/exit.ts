@@ -9,18 +9,38 @@ export interface ExitWatcher {
 
 export const exit = shared('exit', () => ({ begun: false }));
 
-/**
- * Processors go before the application's listeners, which may write out what subscribers heard, and so before
- * exporters. Shared listeners give Node no cause to warn of a leak.
- */
-export const exitWatchers = (role: 'processors' | 'exporters'): Set<ExitWatcher> =>
-  shared(`exit-watchers.${role}`, () => {
-    const watchers = new Set<ExitWatcher>();
-    for (const event of ['beforeExit', 'exit'] as const) {
-      (process as NodeJS.EventEmitter)[role === 'processors' ? 'prependListener' : 'on'](event, () => {
-        exit.begun = event === 'exit';
-        for (const watcher of watchers) watcher[event]();
-      });
+/** Watchers that share one pair of process listeners, so that Node has no cause to warn of a leak. */
+class ExitWatchers {
+  readonly #watchers = new Set<ExitWatcher>();
+  readonly #listen: 'on' | 'prependListener';
+
+  constructor(listen: 'on' | 'prependListener') {
+    this.#listen = listen;
+  }
+
+  add(watcher: ExitWatcher): void {
+    if (this.#watchers.size === 0) {
+      process[this.#listen]('beforeExit', this.#beforeExit);
+      process[this.#listen]('exit', this.#exit);
     }
-    return watchers;
-  });
+    this.#watchers.add(watcher);
+  }
+
+  delete(watcher: ExitWatcher): void {
+    this.#watchers.delete(watcher);
+    if (this.#watchers.size === 0) process.off('beforeExit', this.#beforeExit).off('exit', this.#exit);
+  }
+
+  readonly #beforeExit = (): void => {
+    for (const watcher of this.#watchers) watcher.beforeExit();
+  };
+
+  readonly #exit = (): void => {
+    exit.begun = true;
+    for (const watcher of this.#watchers) watcher.exit();
+  };
+}
+
+/** Processors go before the application's listeners, which may write out what subscribers heard, and so before exporters. */
+export const exitWatchers = (role: 'processors' | 'exporters'): ExitWatchers =>
+  shared(`exit-watchers.${role}`, () => new ExitWatchers(role === 'processors' ? 'prependListener' : 'on'));

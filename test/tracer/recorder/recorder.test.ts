@@ -160,3 +160,21 @@ test('an idle run ends incomplete at its deadline', async () => {
     10_000,
   );
 });
+
+test('a misspelt option throws at setup', () => {
+  expect(() => createRecorder({ framework: 'loop', tracerprovider: {} })).toThrow('no option tracerprovider');
+  expect(() => createRecorder({})).toThrow('framework must be a non-empty string');
+});
+
+test('a hook reports a misspelt field, and records the rest', () => {
+  const { problems, ofType } = startTracing();
+  const hooks = createRecorder({ framework: 'loop' });
+  hooks.modelCall({ model: 'gpt-4o', latencyMs: 5, usage: { inputTokens: 3, outputTokens: 1 } });
+  hooks.toolCall({ name: 'find', args: {} });
+  hooks.startAgent({ name: 'a', conversation: 'c' }).end({ result: 1 });
+  expect(problems.map(({ kind, message }) => [kind, /no option (\w+)/.exec(message)[1]])).toEqual(
+    ['latencyMs', 'args', 'conversation', 'result'].map((field) => ['invalid_option', field]),
+  );
+  expect(ofType('cost.record')[0].payload.cost.tokens).toBe(4);
+  expect(ofType('tool.call')).toHaveLength(1);
+});

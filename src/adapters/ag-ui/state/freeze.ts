@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../../core/json/json.js';
 import { MAX_DEPTH, MAX_VALUES, snapshot } from '../../../core/json/snapshot.js';
-import { reportToAll } from '../../../tracer/recorder/policy.js';
+import { reportToAll } from '../../../tracer/runtime/problems.js';
 
 /** The copies made here. `Object.isFrozen` would not do: it says nothing of what lies deeper. */
 const deeplyFrozen = new WeakSet<object>();

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../../../core/json/json.js';
-import { reportToAll } from '../../../tracer/recorder/policy.js';
 import { callSafely } from '../../../tracer/runtime/call-safely.js';
+import { reportToAll } from '../../../tracer/runtime/problems.js';
 import { freezeLike } from './freeze.js';
 
 export type StateObserver<State = JsonObject> = (tag: string | undefined, snapshot: Readonly<State>) => unknown;

@@ -1,5 +1,4 @@
 import { SpanStatusCode } from '@opentelemetry/api';
-import type { Lineage } from '../../../tracer/processor/lineage.js';
 import { ERROR_TYPE, GenAi, type Kind, Spanledger } from '../../events/attributes.js';
 import { carriedTypes, hasUsage } from '../../events/readers.js';
 import type { SpanView } from '../../otlp/span-view.js';
@@ -8,6 +7,7 @@ import type { ContentCapture } from '../../privacy/content.js';
 import { describeError } from '../../privacy/errors.js';
 import { filterStatus } from '../../privacy/span-content.js';
 import { gatherContent } from './content.js';
+import type { Lineage } from './lineage.js';
 import { operationOf, statedKind } from './recognise.js';
 import { respell, USAGE_KEY } from './spellings.js';
 

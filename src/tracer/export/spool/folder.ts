@@ -16,7 +16,7 @@ import {
   writeSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { total } from '../outbox.js';
+import { total } from '../../../core/total.js';
 import type { SpoolLocation } from './location.js';
 import { newOwner } from './owner.js';
 

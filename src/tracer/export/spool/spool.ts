@@ -1,8 +1,9 @@
 import { BufferPool } from '../../../core/otlp/buffer-pool.js';
 import type { FinishedSpan } from '../../../core/otlp/span.js';
+import { total } from '../../../core/total.js';
 import { untraced } from '../../runtime/background.js';
 import type { HttpSender } from '../http/http-sender.js';
-import { type Batch, emptyBatch, type Ledger, type Outbox, total } from '../outbox.js';
+import { type Batch, emptyBatch, type Ledger, type Outbox } from '../outbox.js';
 import type { Outcome } from '../outcome.js';
 import { isMissing, pathOf, type SpoolFile, type SpoolFolder } from './folder.js';
 import { NO_OWNER, stateOfOwner } from './owner.js';

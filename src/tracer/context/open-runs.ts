@@ -1,6 +1,11 @@
 import type { Report } from '../../core/problem.js';
-import { Roster } from '../runtime/roster.js';
-import type { Run } from './run.js';
+
+export interface OpenRun {
+  /** `performance.now()` when it last recorded something. */
+  readonly activeAt: number;
+  /** Ends it as `incomplete`. */
+  interrupt(): void;
+}
 
 export interface RunLimits {
   /** Past this many open runs, the one idle longest ends as `incomplete`. Default: 10,000. */
@@ -12,11 +17,11 @@ export interface RunLimits {
 /** Bounds the runs that have open spans, since an abandoned stream never calls back. */
 export class OpenRuns {
   // In order of last activity.
-  readonly #runs = new Roster<Run>();
+  readonly #runs = new Set<OpenRun>();
   readonly #report: Report;
   readonly #maxRuns: number;
   readonly #idleMillis: number;
-  #evicting: Run | undefined;
+  #evicting: OpenRun | undefined;
   #sweeper: NodeJS.Timeout | undefined;
 
   constructor(report: Report, { maxOpenRuns = 10_000, runIdleTimeoutMillis = 1_800_000 }: RunLimits = {}) {
@@ -29,35 +34,38 @@ export class OpenRuns {
     return this.#runs.size;
   }
 
-  touch(run: Run): void {
+  touch(run: OpenRun): void {
     // Ending a run's spans touches it, which must not push out another run.
-    if (run === this.#runs.last || run === this.#evicting) return;
-    this.#runs.remove(run.place);
-    run.place = this.#runs.add(run);
+    if (run === this.#evicting) return;
+    this.#runs.delete(run);
+    this.#runs.add(run);
     if (this.#runs.size > this.#maxRuns)
-      this.#evict(this.#runs.first as Run, `more than ${this.#maxRuns} runs were open (maxOpenRuns)`);
+      this.#evict(
+        this.#runs.values().next().value as OpenRun,
+        `more than ${this.#maxRuns} runs were open (maxOpenRuns)`,
+      );
     this.#sweeper ??= setInterval(() => this.#sweep(), Math.min(this.#idleMillis / 4, 60_000)).unref();
   }
 
-  remove(run: Run): void {
-    this.#runs.remove(run.place);
+  remove(run: OpenRun): void {
+    this.#runs.delete(run);
   }
 
   endAll(): void {
-    for (const run of this.#runs.items()) run.interrupt();
+    for (const run of [...this.#runs]) run.interrupt();
     clearInterval(this.#sweeper);
     this.#sweeper = undefined;
   }
 
   #sweep(): void {
     const cutoff = performance.now() - this.#idleMillis;
-    for (const run of this.#runs.items()) {
+    for (const run of [...this.#runs]) {
       if (run.activeAt > cutoff) break;
       this.#evict(run, `it was idle for ${this.#idleMillis} ms (runIdleTimeoutMillis)`);
     }
   }
 
-  #evict(run: Run, why: string): void {
+  #evict(run: OpenRun, why: string): void {
     this.#evicting = run;
     run.interrupt();
     this.#evicting = undefined;

@@ -1,10 +1,12 @@
 import { AsyncResource } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { isObject } from '../core/json/json.js';
-import { guarded, livePolicies, type Policy } from '../tracer/recorder/policy.js';
+import * as z from 'zod/mini';
+import { checkOptions, Rule } from '../core/options.js';
+import { livePolicies, type Policy } from '../tracer/context/policy.js';
 import { within } from '../tracer/recorder/recorder.js';
-import { type AdapterOptions, Source } from '../tracer/recorder/source.js';
+import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../tracer/recorder/source.js';
+import { guarded } from '../tracer/runtime/problems.js';
 import { EVALS_FRAMEWORK, endEvaluation, placeUnder, startEvaluation } from './evaluation-span.js';
 import { askJudge, type Judge, type JudgeResult, judgeError, resultOf } from './judge.js';
 import { type EvalRequest, judgedActivity } from './runner.js';
@@ -22,7 +24,7 @@ export interface JudgingOptions extends AdapterOptions {
 }
 
 /** A graph's judges, and the queue that they work from. */
-export class Panel {
+export class JudgeQueue {
   readonly #judges: ReadonlyMap<string, Judge[]>;
   readonly #timeoutMillis: number;
   readonly #limit: LimitFunction;
@@ -31,15 +33,14 @@ export class Panel {
 
   /** Throws if the options are malformed or name a node that is not among `nodeKeys`. */
   constructor(options: JudgingOptions, nodeKeys: string[] | undefined) {
-    const { judges = {}, judgeTimeoutMillis = 60_000, maxConcurrentJudges = 8, tracerProvider, ...others } = options;
-    const [unknown] = Object.keys(others);
-    if (unknown) throw new TypeError(`ManagedAgentGraph has no option ${unknown}`);
-    if (!isObject(judges)) throw new TypeError('judges must map node names to lists of judges');
+    checkOptions('ManagedAgentGraph', options, {
+      judges: [z.record(z.string(), z.array(z.unknown())), 'an object that maps node names to lists of judges'],
+      judgeTimeoutMillis: [z.number().check(z.positive(), z.lt(2 ** 31)), 'above 0 and below 2^31'],
+      maxConcurrentJudges: Rule.atLeastOne,
+      ...ADAPTER_OPTIONS,
+    });
+    const { judges = {}, judgeTimeoutMillis = 60_000, maxConcurrentJudges = 8, tracerProvider } = options;
     for (const [nodeKey, list] of Object.entries(judges)) checkJudges(nodeKey, list, nodeKeys);
-    if (!(judgeTimeoutMillis > 0 && judgeTimeoutMillis < 2 ** 31)) {
-      throw new TypeError('judgeTimeoutMillis must be above 0 and below 2^31');
-    }
-    if (!(maxConcurrentJudges >= 1)) throw new TypeError('maxConcurrentJudges must be at least 1');
     this.#judges = new Map(
       Object.entries(judges)
         .filter(([, list]) => list.length > 0)
@@ -113,20 +114,16 @@ export class Panel {
       startEvaluation(judgedActivity(request) ?? this.#source, keys, placeUnder(request)),
     );
     const ask = (): ReturnType<typeof askJudge> => askJudge(judge, request, this.#timeoutMillis, controller);
-    const outcome = refusal ? { error: refusal } : await (span ? within(span, ask) : ask());
-    guarded('An evaluation', () => span && endEvaluation(span, outcome));
-    return resultOf(judge.key, request.nodeKey, outcome);
+    const answer = refusal ? { error: refusal } : await (span ? within(span, ask) : ask());
+    guarded('An evaluation', () => span && endEvaluation(span, answer));
+    return resultOf(judge.key, request.nodeKey, answer);
   }
 }
 
 /** Makes every processor's `flush` wait for the result. Only the judged run's own may stop it, if that is known. */
 function tracked(result: Promise<JudgeResult>, own: Policy | undefined, stop: () => void): Promise<JudgeResult> {
-  const books = [...livePolicies].map((policy) =>
-    policy.evaluations.set(result, !own || own === policy ? stop : () => {}),
-  );
-  return result.finally(() => {
-    for (const evaluations of books) evaluations.delete(result);
-  });
+  for (const policy of livePolicies) policy.evaluations.add(result, !own || own === policy ? stop : undefined);
+  return result;
 }
 
 function checkJudges(nodeKey: string, judges: Judge[], nodeKeys: string[] | undefined): void {
@@ -134,7 +131,6 @@ function checkJudges(nodeKey: string, judges: Judge[], nodeKeys: string[] | unde
   if (nodeKeys && !nodeKeys.includes(nodeKey)) {
     throw new TypeError(`${where}: the graph has no such node; its nodes are ${nodeKeys.join(', ')}`);
   }
-  if (!Array.isArray(judges)) throw new TypeError(`${where} must be a list of judges`);
   for (const judge of judges) {
     if (typeof judge?.key !== 'string' || judge.key === '' || typeof judge.evaluate !== 'function') {
       throw new TypeError(`${where}: a judge needs a key and an evaluate function`);

@@ -1,0 +1,25 @@
+import { globalKey } from '../runtime/globals.js';
+import type { Policy } from './policy.js';
+
+/** What the first processor leaves on a span when it starts. Nothing else writes to it. */
+export interface Binding {
+  readonly policy: Policy;
+  readonly orgId: string | undefined;
+  /** Whether the tenant came from `withOrg`. */
+  readonly scoped: boolean;
+  /** `performance.now()` at the start. */
+  readonly openedAt: number;
+  /** One object for all the spans of an agent run; undefined outside any. */
+  readonly run: object | undefined;
+}
+
+const BINDING = globalKey('binding');
+type Bound = Record<symbol, Binding | undefined>;
+
+export function bindingOf(span: object | undefined): Binding | undefined {
+  return (span as Bound | undefined)?.[BINDING];
+}
+
+export function bind(span: object, binding: Binding): void {
+  (span as Bound)[BINDING] = binding;
+}

@@ -1,0 +1,26 @@
+import type QuickLRU from 'quick-lru';
+import type { CustomEvents } from '../../core/events/event.js';
+import type { Json } from '../../core/json/json.js';
+import type { ContentCapture } from '../../core/privacy/content.js';
+import type { Report } from '../../core/problem.js';
+import { shared } from '../runtime/globals.js';
+import type { OpenRuns } from './open-runs.js';
+import type { PendingEvaluations } from './pending-evaluations.js';
+
+/** What a processor lends to the code that records spans for it. */
+export interface Policy {
+  /** Undefined while content is off for the tenant. */
+  contentFor(orgId: string | undefined): ContentCapture | undefined;
+  readonly switchedOff: ReadonlySet<string>;
+  readonly customEvents?: CustomEvents;
+  readonly report: Report;
+  readonly openRuns: OpenRuns;
+  /** The last configuration reported for each tenant and agent. */
+  readonly agentConfigs: QuickLRU<string, Json>;
+  readonly evaluations: PendingEvaluations;
+  /** The host's limit on an attribute's length, once a span has shown it. */
+  attributeLimit?: number;
+}
+
+/** The policies of the processors that have not shut down. */
+export const livePolicies = shared('policies', () => new Set<Policy>());
