@@ -1,5 +1,5 @@
 import type { AGUIEvent } from '@ag-ui/client';
-import { parseArguments } from '../../core/genai/messages.js';
+import { parseArguments } from '../../core/genai/parts.js';
 import type { JsonObject } from '../../core/json/json.js';
 import { toJson } from '../../core/json/snapshot.js';
 import { withoutDataUris } from '../../core/privacy/binary.js';

@@ -1,5 +1,6 @@
 import type { Message as AgUiMessage } from '@ag-ui/client';
-import { contentParts, type Message, parseArguments, toMessages } from '../../core/genai/messages.js';
+import { type Message, toMessages } from '../../core/genai/messages.js';
+import { contentParts, parseArguments } from '../../core/genai/parts.js';
 
 /** A tool's result as a value: JSON text is parsed, so that `redact` sees its fields. */
 export function toolResult(content: unknown): unknown {

@@ -1,6 +1,6 @@
 import type { AGUIEvent, Message, RunErrorEvent, RunFinishedEvent, TokenUsage } from '@ag-ui/client';
 import { Spanledger } from '../../core/events/attributes.js';
-import { parseArguments } from '../../core/genai/messages.js';
+import { parseArguments } from '../../core/genai/parts.js';
 import type { Ending } from '../../tracer/recorder/activity.js';
 import { AgentSpan } from '../../tracer/recorder/agent-span.js';
 import { ModelSpan } from '../../tracer/recorder/model-span.js';

@@ -1,12 +1,6 @@
 import type { Usage as ReportedUsage } from '@aws-sdk/client-bedrock-agent-runtime';
-import {
-  contentParts,
-  type Message,
-  type Part,
-  parseArguments,
-  textMessage,
-  toMessages,
-} from '../../core/genai/messages.js';
+import { type Message, textMessage, toMessages } from '../../core/genai/messages.js';
+import { contentParts, type Part, parseArguments } from '../../core/genai/parts.js';
 import type { Usage } from '../../core/genai/usage.js';
 import { isObject } from '../../core/json/json.js';
 

@@ -6,7 +6,7 @@ import type {
   Parameter,
 } from '@aws-sdk/client-bedrock-agent-runtime';
 import { Spanledger, UNAVAILABLE } from '../../core/events/attributes.js';
-import { parseArguments } from '../../core/genai/messages.js';
+import { parseArguments } from '../../core/genai/parts.js';
 import { toJson } from '../../core/json/snapshot.js';
 import type { Activity, Ending } from '../../tracer/recorder/activity.js';
 import { ToolSpan } from '../../tracer/recorder/tool-span.js';

@@ -1,5 +1,6 @@
 import { type BaseMessage, type BaseMessageLike, coerceMessageLikeToMessage } from '@langchain/core/messages';
-import { contentParts, type Message } from '../../core/genai/messages.js';
+import type { Message } from '../../core/genai/messages.js';
+import { contentParts } from '../../core/genai/parts.js';
 import { isObject } from '../../core/json/json.js';
 import { isMessage, messageForm } from './json-form.js';
 

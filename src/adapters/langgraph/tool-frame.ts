@@ -1,7 +1,7 @@
 import type { ToolMessage } from '@langchain/core/messages';
 import { isCommand } from '@langchain/langgraph';
 import { GenAi } from '../../core/events/attributes.js';
-import { parseArguments } from '../../core/genai/messages.js';
+import { parseArguments } from '../../core/genai/parts.js';
 import { ToolSpan } from '../../tracer/recorder/tool-span.js';
 import type { Frame } from './frames.js';
 import { isMessage, messageForm, standIn } from './json-form.js';

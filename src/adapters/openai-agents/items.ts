@@ -1,4 +1,5 @@
-import { contentParts, type Message, type Part, toMessage } from '../../core/genai/messages.js';
+import { type Message, toMessage } from '../../core/genai/messages.js';
+import { contentParts, type Part } from '../../core/genai/parts.js';
 
 /** An item of the SDK's history or of a Responses API reply, or a Chat Completions message. */
 export interface Item {

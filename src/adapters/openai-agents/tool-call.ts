@@ -1,5 +1,5 @@
 import type { FunctionSpanData } from '@openai/agents';
-import { parseArguments } from '../../core/genai/messages.js';
+import { parseArguments } from '../../core/genai/parts.js';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
 import { ToolSpan } from '../../tracer/recorder/tool-span.js';

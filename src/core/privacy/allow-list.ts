@@ -1,8 +1,7 @@
 import type { Attributes, AttributeValue } from '@opentelemetry/api';
 import { CONTENT_FIELDS, GenAi, SAMPLING_SETTINGS } from '../events/attributes.js';
-import { isBase64 } from '../genai/libraries/content.js';
 import { byKey, isGenAiKey } from '../genai/libraries/recognise.js';
-import { parseArguments } from '../genai/messages.js';
+import { parseArguments } from '../genai/parts.js';
 import { isObject, type Json } from '../json/json.js';
 import { toJson } from '../json/snapshot.js';
 import type { SpanView } from '../otlp/span-view.js';
@@ -54,7 +53,6 @@ const SECRET =
   /(^|[._-])headers?($|\.)|authorization|cookie|api[._-]?key|access[_-]?key|secret|password|credential|(^|[._-]|access|auth|bearer|refresh|session)token$/i;
 /** Values that hold settings and metadata, where a key can ride along. */
 const SETTINGS = /metadata|parameters|settings|context|options|config|llm_request/i;
-const MEDIA_TYPE = /"(mime_?|media_?)type"/i;
 // Prose in an event's name may quote a prompt.
 const EVENT_NAME = /^[\w.]{1,80}$/;
 
@@ -109,27 +107,17 @@ function allowed(attributes: Attributes | undefined, content: ContentCapture | u
   return kept;
 }
 
-/** Takes credentials out of settings, and marks bare base64 as the data that it is. */
+/** Takes credentials out of settings. */
 function prepared(key: string, value: AttributeValue): unknown {
-  const isSettings = SETTINGS.test(key);
-  if (typeof value === 'string' && !isSettings && !MEDIA_TYPE.test(value)) return value;
-  const parsed = parseArguments(value);
+  const parsed = SETTINGS.test(key) ? parseArguments(value) : undefined;
   if (typeof parsed !== 'object') return value;
-  const json = rewritten(toJson(parsed), isSettings);
+  const json = withoutSecrets(toJson(parsed));
   return typeof value === 'string' ? JSON.stringify(json) : json;
 }
 
-function rewritten(json: Json, dropsSecrets: boolean): Json {
-  if (Array.isArray(json)) return json.map((item) => rewritten(item, dropsSecrets));
+function withoutSecrets(json: Json): Json {
+  if (Array.isArray(json)) return json.map(withoutSecrets);
   if (!isObject(json)) return json;
-  const mediaType = json.mime_type ?? json.mimeType ?? json.media_type ?? json.mediaType;
-  const fields = Object.entries(json).filter(([name]) => !(dropsSecrets && SECRET.test(name)));
-  return Object.fromEntries(
-    fields.map(([name, value]) => {
-      const holdsData =
-        mediaType && (name === 'data' || name === 'image' || (name === 'content' && json.type === 'blob'));
-      const isBare = holdsData && typeof value === 'string' && isBase64(value);
-      return [name, isBare ? `data:${mediaType};base64,${value}` : rewritten(value, dropsSecrets)];
-    }),
-  );
+  const fields = Object.entries(json).filter(([name]) => !SECRET.test(name));
+  return Object.fromEntries(fields.map(([name, value]) => [name, withoutSecrets(value)]));
 }

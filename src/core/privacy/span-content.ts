@@ -4,7 +4,7 @@ import { eventTypesOf } from '../events/decode.js';
 import type { CustomEvents } from '../events/event.js';
 import { contentOf } from '../events/readers.js';
 import { payloadProblem } from '../events/validate.js';
-import { parseArguments } from '../genai/messages.js';
+import { parseArguments } from '../genai/parts.js';
 import { isObject, type Json, parseOrKeep, sameJson } from '../json/json.js';
 import { toJson } from '../json/snapshot.js';
 import type { SpanView } from '../otlp/span-view.js';

@@ -5,7 +5,7 @@ import { dropUsage } from '../../core/genai/libraries/adopt.js';
 import { kindOfOperation } from '../../core/genai/libraries/recognise.js';
 import type { SpanView } from '../../core/otlp/span-view.js';
 import { exit } from '../runtime/exit.js';
-import { WaitingRoom } from './waiting-room.js';
+import { HeldSpans } from './held-spans.js';
 
 const MAX_REMEMBERED = 10_000;
 // Two for each call. Its twin comes within moments, and a longer memory only fills the old heap.
@@ -40,7 +40,7 @@ interface Below extends Tokens {
 const NONE: Below = { calls: 0, input: 0, output: 0 };
 const DEEPER: Below = { ...NONE, deeper: true };
 
-export interface Origin {
+export interface Reporter {
   /** Whether the recorder made the span. */
   recorded: boolean;
   /** Whether it started inside another model span. */
@@ -53,7 +53,7 @@ export interface Origin {
  */
 export class CallCounter {
   readonly #publish: (view: SpanView) => void;
-  readonly #waiting: WaitingRoom<Call>;
+  readonly #held: HeldSpans<Call>;
   readonly #byResponse = new QuickLRU<string, Call>({ maxSize: MAX_RESPONSE_KEYS });
   readonly #below = new QuickLRU<string, Below>({ maxSize: MAX_REMEMBERED });
   /** How many model spans of our own shape each tenant has open. */
@@ -64,7 +64,7 @@ export class CallCounter {
 
   constructor(publish: (view: SpanView) => void) {
     this.#publish = publish;
-    this.#waiting = new WaitingRoom(publish);
+    this.#held = new HeldSpans(publish);
   }
 
   /** Notes that a model span of our own shape has started (1) or is ending (-1). */
@@ -75,43 +75,43 @@ export class CallCounter {
     else this.#open.delete(orgId);
   }
 
-  /** Whether another library has reported a model call. From then on, spans must be added as soon as they end. */
-  get hasRivals(): boolean {
+  /** Whether another library has reported a model call. */
+  get #seenOtherLibrary(): boolean {
     return this.#unindexed === undefined;
   }
 
   /** Publishes an agent span that has ended: now, or once it is known whether it counts. */
-  add(view: SpanView, origin: Origin): void {
+  add(view: SpanView, reporter: Reporter): void {
     const { attributes } = view;
     const orgId = attributes[Spanledger.orgId];
     const below = this.#below.peek(view.spanId);
     if (below) this.#below.delete(view.spanId);
     const wasModel = attributes[Spanledger.kind] === 'model';
-    if (wasModel && below && !origin.recorded && onlySumsUp(view, below)) demote(view);
+    if (wasModel && below && !reporter.recorded && onlySumsUp(view, below)) demote(view);
 
     const kind = view.attributes[Spanledger.kind];
-    const call = kind === 'model' && orgId !== undefined ? this.#count(view, origin, below) : undefined;
+    const call = kind === 'model' && orgId !== undefined ? this.#count(view, reporter, below) : undefined;
     if (kind === 'step' && below) this.#tally(view, below);
     else if (kind === 'run' || (below && kind !== 'model')) this.#tally(view, DEEPER);
 
-    if (wasModel && this.hasRivals) {
-      const lastOpen = origin.recorded && !this.#open.get(orgId);
-      this.#waiting.release(
+    if (wasModel && this.#seenOtherLibrary) {
+      const lastOpen = reporter.recorded && !this.#open.get(orgId);
+      this.#held.release(
         (held) => held.parentSpanId === view.spanId || (lastOpen && held.attributes[Spanledger.orgId] === orgId),
       );
     }
-    const twinMayCome = !origin.recorded && (origin.inModel || this.#open.get(orgId)) && !exit.begun;
-    if (call && twinMayCome) this.#waiting.hold(call, view);
+    const twinMayCome = !reporter.recorded && (reporter.inModel || this.#open.get(orgId)) && !exit.begun;
+    if (call && twinMayCome) this.#held.hold(call, view);
     else this.#publish(view);
   }
 
   /** Publishes every span that is waiting. */
   flush(): void {
-    this.#waiting.release(() => true);
+    this.#held.release(() => true);
   }
 
   /** Returns the call if this span is the one that counts for it. */
-  #count(view: SpanView, { recorded }: Origin, below: Below | undefined): Call | undefined {
+  #count(view: SpanView, { recorded }: Reporter, below: Below | undefined): Call | undefined {
     const { attributes, spanId } = view;
     const { input, output } = tokensOf(view);
     const call: Call = {
@@ -133,7 +133,7 @@ export class CallCounter {
     const sameId = key ? this.#byResponse.get(key) : undefined;
     const candidates = [exactKey && this.#byResponse.get(exactKey), sameId, below?.calls === 1 && below.last];
     // Around a call with the same id, it is that call even if the two layers count differently.
-    const wraps = sameId && (sameId === below?.last || (recorded && this.#waiting.peek(sameId)));
+    const wraps = sameId && (sameId === below?.last || (recorded && this.#held.peek(sameId)));
     const twin =
       candidates.find((other): other is Call => !!other && !(recorded && other.recorded) && agree(call, other)) ??
       (wraps ? sameId : undefined);
@@ -150,12 +150,12 @@ export class CallCounter {
 
   /** Decides which of two reports of one call counts, and marks the other. */
   #settle(view: SpanView, call: Call, twin: Call): Call {
-    const held = this.#waiting.peek(twin);
+    const held = this.#held.peek(twin);
     const [hasCounts, twinHasCounts] = [isCounted(call), isCounted(twin)];
     call.recorded = twin.recorded = call.recorded || twin.recorded;
     if (held && (hasCounts || !twinHasCounts)) {
       demote(held, call.spanId);
-      this.#waiting.release((other) => other === held);
+      this.#held.release((other) => other === held);
       return call;
     }
     if (hasCounts && !twinHasCounts) {

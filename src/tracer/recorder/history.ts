@@ -1,4 +1,5 @@
-import { type Message, parseArguments } from '../../core/genai/messages.js';
+import type { Message } from '../../core/genai/messages.js';
+import { parseArguments } from '../../core/genai/parts.js';
 import { isObject, type Json, type JsonObject, sameJson } from '../../core/json/json.js';
 import { takeOver, toJson } from '../../core/json/snapshot.js';
 import { textWithoutData } from '../../core/privacy/binary.js';

@@ -3,7 +3,8 @@ import { GenAi, type Kind } from '../../events/attributes.js';
 import { isObject } from '../../json/json.js';
 import type { SpanEvent } from '../../otlp/span.js';
 import type { SpanView } from '../../otlp/span-view.js';
-import { contentParts, type Message, type Part, parseArguments, toMessages } from '../messages.js';
+import { type Message, toMessages } from '../messages.js';
+import { messageParts, parseArguments } from '../parts.js';
 import { ADK } from './recognise.js';
 
 const MESSAGE_EVENT = /^gen_ai\.(?:(system|user|assistant|tool)\.)?message$/;
@@ -78,43 +79,7 @@ function messagesOf(value: unknown, defaultRole: string): Message[] {
 }
 
 function messageOf(role: string, content: unknown): Message {
-  return { role, parts: [content].flat().flatMap(partsOf) };
-}
-
-/** A part as the AI SDK, Gemini or Strands spells it. */
-function partsOf(part: unknown): Part[] {
-  if (!isObject(part)) return contentParts(part);
-  const call = /^tool(-call|Use)/.test(String(part.type)) ? part : (part.functionCall ?? part.toolUse);
-  if (isObject(call)) {
-    const input = parseArguments(call.input ?? call.args);
-    return [{ type: 'tool_call', id: idOf(call), name: call.toolName ?? call.name, arguments: input }];
-  }
-  const result = /^tool(-result|Result)/.test(String(part.type)) ? part : (part.functionResponse ?? part.toolResult);
-  if (isObject(result)) {
-    const response = result.output ?? result.result ?? result.response ?? result.content;
-    return [{ type: 'tool_call_response', id: idOf(result), response }];
-  }
-  const base64 = part.type === 'file' || part.type === 'image' ? base64Of(part.data ?? part.image) : undefined;
-  if (base64)
-    return contentParts({ type: 'file', mediaType: part.mediaType ?? 'application/octet-stream', data: base64 });
-  return contentParts(typeof part.text === 'string' ? { type: part.thought ? 'reasoning' : 'text', ...part } : part);
-}
-
-/** The AI SDK serialises a caller's bytes as they come: as base64, a Buffer's JSON or an object of indices. */
-function base64Of(data: unknown): string | undefined {
-  if (typeof data === 'string') return isBase64(data) ? data : undefined;
-  if (!isObject(data)) return undefined;
-  if (data.type === 'data') return base64Of(data.data);
-  const bytes = data.type === 'Buffer' ? data.data : typeof data[0] === 'number' && Object.values(data);
-  return Array.isArray(bytes) ? Buffer.from(bytes).toString('base64') : undefined;
-}
-
-export function isBase64(text: string): boolean {
-  return !/[^\w+/=-]/.test(text);
-}
-
-function idOf(part: Record<string, unknown>): unknown {
-  return part.toolCallId ?? part.toolUseId ?? part.id;
+  return { role, parts: messageParts(content) };
 }
 
 /** Removes and returns the first of these attributes that is there. */

@@ -5,7 +5,7 @@ const WAIT_MILLIS = 100;
 const MAX_WAITING = 256;
 
 /** Holds spans back for a moment. Each is published in the end: when released, or when its time is up. */
-export class WaitingRoom<Key> {
+export class HeldSpans<Key> {
   readonly #publish: (view: SpanView) => void;
   readonly #held = new Map<Key, { view: SpanView; timer: NodeJS.Timeout }>();
 
