@@ -5,7 +5,7 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { getHeapSpaceStatistics } from 'node:v8';
 import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { AgentEventProcessor, createRecorder, OtlpExporter } from '../../src/index.js';
-import { OWN_DELIVERY } from '../../src/tracer/export/delivery.js';
+import { deliveryFor } from '../../src/tracer/export/delivery.js';
 import { makeSpan } from '../../test/tracer/export/spans.js';
 import { openDelivery, smallAttributes, spoolDir, startSink } from './support.js';
 
@@ -33,7 +33,7 @@ async function main() {
   const processor = new AgentEventProcessor({ orgId: 'acme', exporter, onError() {} });
   const endSpan = spanMaker(
     new NodeTracerProvider({ spanProcessors: [processor] }),
-    exporter[OWN_DELIVERY](() => {}),
+    deliveryFor(exporter, () => {}),
   );
   // Idle is after start-up, which loads the price table on its first turn.
   await setTimeout(200);

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { OWN_DELIVERY } from '../../src/tracer/export/delivery.js';
+import { deliveryFor } from '../../src/tracer/export/delivery.js';
 import { OtlpExporter } from '../../src/tracer/export/otlp-exporter.js';
 import { startChild } from '../peers/child.mjs';
 
 export const spoolDir = join(__dirname, `spool-${process.pid}`);
 
-export const openDelivery = (url) => new OtlpExporter({ url, spoolDir })[OWN_DELIVERY](() => {});
+export const openDelivery = (url) => deliveryFor(new OtlpExporter({ url, spoolDir }), () => {});
 
 export async function startSink() {
   const { greeting, ask, stop } = await startChild('bench/peers/sink.mjs', [], { execArgv: [] });

@@ -1,8 +1,8 @@
 import protobuf, { type Reader } from 'protobufjs/minimal.js';
 
 type Message = Record<string, unknown>;
-type Source = Reader & { messagesLeft: number };
-type Read = (reader: Source, depth: number) => unknown;
+type LimitedReader = Reader & { messagesLeft: number };
+type Read = (reader: LimitedReader, depth: number) => unknown;
 type Field = [name: string, read: Read, repeated?: true];
 
 const MAX_DEPTH = 100;
@@ -35,7 +35,7 @@ const WIRE_TYPES = new Map([
   [flags, 5],
 ]);
 
-function fieldsOf(fields: Record<number, Field>): (reader: Source, end: number, depth: number) => Message {
+function fieldsOf(fields: Record<number, Field>): (reader: LimitedReader, end: number, depth: number) => Message {
   const lists = Object.values(fields).flatMap(([name, , repeated]) => (repeated ? name : []));
   const wireTypes: number[] = [];
   for (const [number, [, read]] of Object.entries(fields))

@@ -1,27 +1,18 @@
-import type { FinishedSpan } from '../../core/otlp/span.js';
+import type { SpanExporter } from '../../core/otlp/span.js';
 import type { Report } from '../../core/problem.js';
-import { globalKey } from '../runtime/globals.js';
+import { shared } from '../runtime/globals.js';
+import { SpanCounts } from './counts.js';
+import { MemoryQueue } from './memory-queue.js';
+import { QueuedDelivery } from './queued-delivery.js';
 
-/** Spans since this process started. `pending` includes what an earlier process left in the spool. */
-export interface DeliveryCounts {
-  delivered: number;
-  pending: number;
-  dropped: number;
-}
+export type { DeliveryCounts } from './queued-delivery.js';
+export type Delivery = Pick<QueuedDelivery, 'add' | 'flush' | 'shutdown' | 'counts'>;
 
-/** What the processor needs from whatever takes its spans away. No method throws. */
-export interface Delivery {
-  add(span: FinishedSpan): void;
-  /** Resolves when none of the spans added so far is pending, or at the deadline. Never rejects. */
-  flush(timeoutMillis: number): Promise<void>;
-  /** Settles by the deadline, and rejects only if something was lost. */
-  shutdown(timeoutMillis: number): Promise<void>;
-  counts(): DeliveryCounts;
-}
+/** The exporters that have a queue of their own, from every copy of this package. */
+export const ownDeliveries = shared('deliveries', () => new WeakMap<SpanExporter, (report: Report) => Delivery>());
 
-/** An exporter with its own queue offers it under this key, so that the processor puts no second queue before it. */
-export const OWN_DELIVERY: unique symbol = globalKey('delivery') as never;
-
-export interface OwnsDelivery {
-  [OWN_DELIVERY](report: Report): Delivery;
+/** What takes the processor's spans away: the exporter's own queue, or else one in memory in front of it. */
+export function deliveryFor(exporter: SpanExporter, report: Report): Delivery {
+  const counts = new SpanCounts(report);
+  return ownDeliveries.get(exporter)?.(report) ?? new QueuedDelivery(new MemoryQueue(exporter, counts), counts);
 }

@@ -11,8 +11,7 @@ import { PriceBook } from '../../core/pricing/price-book.js';
 import type { ProblemKind } from '../../core/problem.js';
 import { bindingOf } from '../context/binding.js';
 import { livePolicies } from '../context/policy.js';
-import { type Delivery, type DeliveryCounts, OWN_DELIVERY, type OwnsDelivery } from '../export/delivery.js';
-import { ExporterQueue } from '../export/exporter-queue.js';
+import { type Delivery, type DeliveryCounts, deliveryFor } from '../export/delivery.js';
 import { OtlpExporter } from '../export/otlp-exporter.js';
 import { type ExitWatcher, exitWatchers } from '../runtime/exit.js';
 import { guarded, liveReporters, ProblemReporter } from '../runtime/problems.js';
@@ -68,10 +67,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     this.#exportsAll = options.exportSpans !== 'agent';
     this.#subscribers = new Subscribers(report);
     const exporter = options.exporter ?? new OtlpExporter();
-    if (exporter) {
-      this.#delivery =
-        (exporter as Partial<OwnsDelivery>)[OWN_DELIVERY]?.(report) ?? new ExporterQueue(exporter, report);
-    }
+    if (exporter) this.#delivery = deliveryFor(exporter, report);
     this.#pipeline = new Pipeline({
       policy: this.#policy,
       prices,

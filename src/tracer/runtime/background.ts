@@ -1,7 +1,7 @@
 import { context, createContextKey, ROOT_CONTEXT } from '@opentelemetry/api';
 import type { SpanResource } from '../../core/otlp/span.js';
 
-/** The key that every OpenTelemetry SDK and instrumentation checks. */
+/** The key that SDKs and instrumentations check (trace/suppress-tracing.js in @opentelemetry/core 2.12). */
 const SUPPRESSED = ROOT_CONTEXT.setValue(createContextKey('OpenTelemetry SDK Context Key SUPPRESS_TRACING'), true);
 const MAX_TIMER_MILLIS = 2 ** 31 - 1;
 const RESOURCE_WAIT_MILLIS = 5000;

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decodeRequest } from '../../../src/core/otlp/decode.js';
 import { createWriter, encodeRequest, encodeResource, encodeScope, writeSpan } from '../../../src/core/otlp/encode.js';
-import { encodeJsonRequest } from '../../../src/tracer/export/http/json-body.js';
+import { encodeJsonRequest } from '../../../src/core/otlp/encode-json.js';
 import { OtlpExporter } from '../../../src/tracer/export/otlp-exporter.js';
 import { decodeProtobuf, spansOf } from '../../support/receiver.js';
 import { receiverForTest } from '../../tracer/export/helpers.js';
@@ -16,8 +16,8 @@ import { makeSpan } from '../../tracer/export/spans.js';
 function encoded(span) {
   const writer = createWriter(16);
   writeSpan(writer, span);
-  const origin = { resource: encodeResource(span.resource), scope: encodeScope(span.instrumentationScope) };
-  return { origin, message: writer.finish() };
+  const source = { resource: encodeResource(span.resource), scope: encodeScope(span.instrumentationScope) };
+  return { source, message: writer.finish() };
 }
 
 /** The span as it arrives by each protocol. */
@@ -87,8 +87,8 @@ test('any attributes and times survive both protocols', async () => {
 }, 60_000);
 
 test('each span stays under its own resource and scope', () => {
-  const origins = ['a/x', 'b/x', 'a/y', 'a/x'];
-  const spans = origins.map((name) =>
+  const sources = ['a/x', 'b/x', 'a/y', 'a/x'];
+  const spans = sources.map((name) =>
     makeSpan({ name, resource: { attributes: { service: name[0] } }, instrumentationScope: { name: name[2] } }),
   );
   const found = decodeProtobuf(encodeRequest(spans.map(encoded))).resourceSpans.flatMap(({ resource, scopeSpans }) =>
@@ -96,7 +96,7 @@ test('each span stays under its own resource and scope', () => {
       spans.map(({ name }) => [name, `${resource.attributes[0].value.stringValue}/${scope.name}`]),
     ),
   );
-  expect(found.sort()).toEqual(origins.sort().map((name) => [name, name]));
+  expect(found.sort()).toEqual(sources.sort().map((name) => [name, name]));
 });
 
 test('a request cut short is refused by the decoder', () => {

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { OWN_DELIVERY } from '../../../src/tracer/export/delivery.js';
+import { deliveryFor } from '../../../src/tracer/export/delivery.js';
 import { OtlpExporter } from '../../../src/tracer/export/otlp-exporter.js';
 import { startReceiver } from '../../support/receiver.js';
 import { makeSpan } from './spans.js';
@@ -49,7 +49,7 @@ export function watch(createDelivery) {
 
 export function openExporter(options) {
   const spoolDir = 'spoolDir' in options ? options.spoolDir : temporaryFolder();
-  return { spoolDir, ...watch((report) => new OtlpExporter({ ...options, spoolDir })[OWN_DELIVERY](report)) };
+  return { spoolDir, ...watch((report) => deliveryFor(new OtlpExporter({ ...options, spoolDir }), report)) };
 }
 
 export const names = (count, prefix = 'span') => Array.from({ length: count }, (_, index) => `${prefix}-${index}`);

@@ -56,7 +56,7 @@ test('any one changed byte is noticed, and costs at most one span and no resourc
     const mutated = Buffer.from(file);
     mutated[at] ^= 1 << (at % 8);
     const { spans, damagedBytes } = readRecords(mutated);
-    const whole = spans.filter(({ origin }) => origin.resource.length > 0);
+    const whole = spans.filter(({ source }) => source.resource.length > 0);
     expect(damagedBytes > 0 && whole.length >= 29, `byte ${at}`).toBe(true);
   }
 }, 60_000);

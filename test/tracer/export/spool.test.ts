@@ -5,7 +5,7 @@ import { context } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { isTracingSuppressed } from '@opentelemetry/core';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { OWN_DELIVERY } from '../../../src/tracer/export/delivery.js';
+import { deliveryFor } from '../../../src/tracer/export/delivery.js';
 import { OtlpExporter } from '../../../src/tracer/export/otlp-exporter.js';
 import {
   filesUnder,
@@ -245,17 +245,17 @@ test('a span over the size of a request, after many small ones, arrives with the
   expect(received(receiver)).toEqual(['huge', ...names(200)].sort());
 });
 
-test('a report handler can count and spool the spans that wait to be encoded', async () => {
+test('a report handler can count and spool the spans that are not yet on disk', async () => {
   const [spoolDir, { url }] = [temporaryFolder(), await stoppedReceiver()];
   const seen = [];
-  const delivery = new OtlpExporter({ url, spoolDir })[OWN_DELIVERY]((kind) => {
+  const delivery = deliveryFor(new OtlpExporter({ url, spoolDir }), (kind) => {
     if (kind !== 'spans_dropped') return;
     void delivery.flush(0);
     seen.push(delivery.counts().pending, fs.readFileSync(filesUnder(spoolDir)[0], 'latin1').includes('needle'));
   });
   for (const name of names(200)) delivery.add(makeSpan({ name }));
-  delivery.add(makeSpan({ spanContext: () => JSON.parse('{') }));
   delivery.add(makeSpan({ name: 'needle' }));
+  delivery.add(makeSpan({ spanContext: () => JSON.parse('{') }));
   await expect(delivery.shutdown(0)).rejects.toThrow('lost since the start: 1');
   expect(seen).toEqual([201, true]);
 });

@@ -1,10 +1,11 @@
 import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
+import { setImmediate } from 'node:timers/promises';
 import { BufferPool } from '../../../core/otlp/buffer-pool.js';
 import { decodeResponse } from '../../../core/otlp/decode.js';
 import { type EncodedSpan, encodeRequest } from '../../../core/otlp/encode.js';
+import { encodeJsonRequest } from '../../../core/otlp/encode-json.js';
 import { backgroundTimer } from '../../runtime/background.js';
-import { type Outcome, outcomeOfError, outcomeOfStatus } from '../outcome.js';
-import { encodeJsonRequest } from './json-body.js';
+import { resultOfError, resultOfStatus, type SendResult } from '../send-result.js';
 import type { Destination } from './settings.js';
 
 const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
@@ -15,28 +16,28 @@ const CONNECT_TIMEOUT_MILLIS = 3000;
 
 /** Posts spans as one OTLP/HTTP request, and says what became of it. Never rejects. */
 export class HttpSender {
-  readonly #destination: Destination;
+  readonly destination: Destination;
   /** Without the user name, password and query, which can hold keys. */
   readonly #name: string;
   readonly #pool = new BufferPool();
   #client?: Promise<{ request: typeof httpRequest; agent: Agent }>;
 
   constructor(destination: Destination) {
-    this.#destination = destination;
+    this.destination = destination;
     this.#name = destination.url.origin + destination.url.pathname;
   }
 
-  async send(spans: EncodedSpan[], signal: AbortSignal): Promise<Outcome> {
-    const { json, gzip } = this.#destination;
+  async send(spans: EncodedSpan[], signal: AbortSignal): Promise<SendResult> {
+    const { json, gzip } = this.destination;
     let pooled: Buffer | undefined;
     try {
       pooled = json ? undefined : encodeRequest(spans, this.#pool);
-      let body = pooled ?? (await encodeJsonRequest(spans));
+      let body = pooled ?? (await encodeJsonRequest(spans, setImmediate));
       if (body.length > MAX_REQUEST_BYTES && spans.length > 1) return { type: 'rejected', reason: 'it is too large' };
       if (gzip) body = await compress(body);
       return this.#interpret(...(await this.#post(body, signal)));
     } catch (error) {
-      return outcomeOfError(error, `The request to ${this.#name}`);
+      return resultOfError(error, `The request to ${this.#name}`);
     } finally {
       if (pooled) this.#pool.give(pooled);
     }
@@ -47,7 +48,7 @@ export class HttpSender {
   }
 
   async #post(body: Buffer, signal: AbortSignal): Promise<[IncomingMessage, Buffer]> {
-    const { url, headers, json, gzip, tls } = this.#destination;
+    const { url, headers, json, gzip, tls } = this.destination;
     // Loaded on first use: these modules cost more to import than the rest of the exporter.
     this.#client ??= (url.protocol === 'https:' ? import('node:https') : import('node:http')).then((client) => ({
       request: client.request,
@@ -76,6 +77,7 @@ export class HttpSender {
       });
       outgoing.on('error', (error: NodeJS.ErrnoException) => {
         // The receiver closed an idle connection just as it was reused, which says nothing about its health.
+        // Node's HTTP documentation gives this retry under `request.reusedSocket`.
         if (outgoing.reusedSocket && error.code === 'ECONNRESET') resolve(this.#post(body, signal));
         else reject(error);
       });
@@ -96,9 +98,9 @@ export class HttpSender {
     });
   }
 
-  #interpret({ statusCode = 0, headers }: IncomingMessage, body: Buffer): Outcome {
+  #interpret({ statusCode = 0, headers }: IncomingMessage, body: Buffer): SendResult {
     if (statusCode >= 300) {
-      return outcomeOfStatus(statusCode, `${this.#name} answered ${statusCode}`, retryAfter(headers['retry-after']));
+      return resultOfStatus(statusCode, `${this.#name} answered ${statusCode}`, retryAfter(headers['retry-after']));
     }
     try {
       const response = headers['content-type']?.includes('json') ? JSON.parse(body.toString()) : decodeResponse(body);

@@ -29,10 +29,6 @@ const PREFIX = 'OTEL_EXPORTER_OTLP_';
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
-/** Not a `Map`, `Headers`, `URL` or function, whose contents `Object.entries` would miss. */
-export const isPlainObject = (value: unknown): value is object =>
-  Object.prototype.toString.call(value) === '[object Object]';
-
 /** Options win over the `TRACES_` variables, which win over the general ones. Throws on a bad setting. */
 export function resolveDestination(options: DestinationOptions, environment: NodeJS.ProcessEnv): Destination {
   const variables = (name: string): Setting[] =>
@@ -44,7 +40,6 @@ export function resolveDestination(options: DestinationOptions, environment: Nod
     options[option] === undefined ? (variables(name).at(-1) ?? [option, standard]) : [option, String(options[option])];
   const file = (name: string) => variables(name).slice(-1).map(readPem)[0];
 
-  if (!isPlainObject(options.headers ?? {})) throw new TypeError('headers must be a plain object of strings');
   const json = isJson(setting('protocol', 'PROTOCOL', 'http/protobuf'));
   const tls = { ca: file('CERTIFICATE'), cert: file('CLIENT_CERTIFICATE'), key: file('CLIENT_KEY') };
   if (!tls.cert !== !tls.key) throw new TypeError(`Set both ${PREFIX}CLIENT_CERTIFICATE and ${PREFIX}CLIENT_KEY`);

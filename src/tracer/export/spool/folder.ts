@@ -1,20 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import {
-  accessSync,
-  chmodSync,
-  closeSync,
-  constants,
-  ftruncateSync,
-  lstatSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  unlinkSync,
-  writeSync,
-} from 'node:fs';
+import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { total } from '../../../core/total.js';
 import type { SpoolLocation } from './location.js';
@@ -37,6 +22,8 @@ const FILE_NAME = /^(\d{13}-\w+)\.(\w+)\.(\d{1,9})\.(\d{1,12})\.v1\.spool$/;
 export const pathOf = (file: SpoolFile): string =>
   join(file.folder, `${file.id}.${file.owner}.${file.count}.${file.bytes}.v1.spool`);
 
+export const byAge = (a: SpoolFile, b: SpoolFile): number => (a.id < b.id ? -1 : 1);
+
 export const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'ENOENT';
 
 function succeeds(action: () => void): boolean {
@@ -50,7 +37,7 @@ function succeeds(action: () => void): boolean {
 
 function namesIn(folder: string): string[] {
   try {
-    return readdirSync(folder);
+    return fs.readdirSync(folder);
   } catch {
     return [];
   }
@@ -67,17 +54,17 @@ function prepare({ path, privateRoot }: SpoolLocation): void {
   const folder = privateRoot ?? path;
   makeFolder(folder);
   if (!privateRoot || !process.getuid) return;
-  const stats = lstatSync(folder);
+  const stats = fs.lstatSync(folder);
   if (!stats.isDirectory() || stats.uid !== process.getuid())
     throw new Error(`${folder} is not this user's own folder`);
-  if (stats.mode & 0o077) chmodSync(folder, 0o700);
-  accessSync(folder, constants.W_OK);
+  if (stats.mode & 0o077) fs.chmodSync(folder, 0o700);
+  fs.accessSync(folder, fs.constants.W_OK);
 }
 
 /** Node's own recursive `mkdir` never returns for a path under /proc. */
 function makeFolder(path: string, parentMade = false): void {
   try {
-    mkdirSync(path, 0o700);
+    fs.mkdirSync(path, 0o700);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return;
     if (!isMissing(error) || parentMade || dirname(path) === path) throw error;
@@ -103,8 +90,10 @@ export class SpoolFolder {
   }
 
   /** Empty if the folder cannot be read. */
-  list(): SpoolFile[] {
-    return succeeds(() => this.#locate()) ? filesIn(this.#locate().path) : [];
+  listOtherOwners(): SpoolFile[] {
+    return succeeds(() => this.#locate())
+      ? filesIn(this.#locate().path).filter(({ owner }) => owner !== this.owner)
+      : [];
   }
 
   /** The files in this service's default spools for other destinations. */
@@ -112,7 +101,7 @@ export class SpoolFolder {
     if (!this.#location?.privateRoot) return [];
     const { path } = this.#location;
     const others = namesIn(dirname(path)).map((name) => join(dirname(path), name));
-    return others.filter((other) => other !== path && !succeeds(() => rmdirSync(other))).flatMap(filesIn);
+    return others.filter((other) => other !== path && !succeeds(() => fs.rmdirSync(other))).flatMap(filesIn);
   }
 
   /** Throws if the disk refuses, and then leaves no file. */
@@ -134,7 +123,7 @@ export class SpoolFolder {
         }
         write(pathOf(file), 'wx', parts, 0);
         // Another process may have taken the file while it was still empty.
-        accessSync(pathOf(file));
+        fs.accessSync(pathOf(file));
         return file;
       } catch (error) {
         this.remove(file);
@@ -145,25 +134,25 @@ export class SpoolFolder {
 
   /** Throws if the disk refuses, the file is torn, or another process took it and may have missed these parts. */
   append(file: SpoolFile, parts: Buffer[], count: number): SpoolFile {
-    if (lstatSync(pathOf(file)).size !== file.bytes) throw new Error('The file is not as long as its name says');
+    if (fs.lstatSync(pathOf(file)).size !== file.bytes) throw new Error('The file is not as long as its name says');
     write(pathOf(file), 'r+', parts, file.bytes);
     const grown = { ...file, count: file.count + count, bytes: file.bytes + total(parts, (part) => part.length) };
-    renameSync(pathOf(file), pathOf(grown));
+    fs.renameSync(pathOf(file), pathOf(grown));
     return grown;
   }
 
   read(file: SpoolFile): Buffer {
-    return readFileSync(pathOf(file));
+    return fs.readFileSync(pathOf(file));
   }
 
   /** Nothing if another process was first. */
   handTo(owner: string, file: SpoolFile): SpoolFile | undefined {
     const handed = { ...file, owner };
-    return succeeds(() => renameSync(pathOf(file), pathOf(handed))) ? handed : undefined;
+    return succeeds(() => fs.renameSync(pathOf(file), pathOf(handed))) ? handed : undefined;
   }
 
   remove(file: SpoolFile): boolean {
-    return succeeds(() => unlinkSync(pathOf(file)));
+    return succeeds(() => fs.unlinkSync(pathOf(file)));
   }
 
   #locate(): SpoolLocation {
@@ -183,18 +172,18 @@ export class SpoolFolder {
 }
 
 function write(path: string, flags: string, parts: Buffer[], start: number): void {
-  const descriptor = openSync(path, flags, 0o600);
+  const descriptor = fs.openSync(path, flags, 0o600);
   try {
     let position = start;
     for (const part of parts) {
       for (let done = 0; done < part.length; )
-        done += writeSync(descriptor, part, done, part.length - done, position + done);
+        done += fs.writeSync(descriptor, part, done, part.length - done, position + done);
       position += part.length;
     }
   } catch (error) {
-    succeeds(() => ftruncateSync(descriptor, start));
+    succeeds(() => fs.ftruncateSync(descriptor, start));
     throw error;
   } finally {
-    closeSync(descriptor);
+    fs.closeSync(descriptor);
   }
 }

@@ -1,4 +1,4 @@
-import { type BufferWriter, createWriter, type EncodedSpan, type Origin } from '../../../core/otlp/encode.js';
+import { type BufferWriter, createWriter, type EncodedSpan, type SpanSource } from '../../../core/otlp/encode.js';
 import { xxh32 } from './checksum.js';
 
 // Format version 1, as docs/delivery.md gives it. Every later release must read it.
@@ -9,12 +9,12 @@ const MARKER_WORD = MARKER.readUIntLE(0, 3);
 const KIND_AT = 3;
 const CHECKSUM_AT = 4;
 const LENGTH_AT = 8;
-const ORIGIN_AT = 12;
+const SOURCE_AT = 12;
 const HEADER_BYTES = 16;
 const SPAN = 1;
-const ORIGIN = 2;
+const SOURCE = 2;
 
-export interface SpooledOrigin extends Origin {
+export interface SpooledSource extends SpanSource {
   /** Unique within a file. */
   id: number;
   /** Settles when `resource` is final. */
@@ -22,14 +22,14 @@ export interface SpooledOrigin extends Origin {
 }
 
 export interface SpooledSpan extends EncodedSpan {
-  origin: SpooledOrigin;
+  source: SpooledSource;
 }
 
-/** Span records, with the origins that they refer to. */
+/** Span records, with the sources that they refer to. */
 export interface Chunk {
   records: Buffer;
   count: number;
-  origins: Set<SpooledOrigin>;
+  sources: Set<SpooledSource>;
 }
 
 const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -38,13 +38,13 @@ const checksumOf = (view: DataView, at: number): number =>
   xxh32(view, at + LENGTH_AT, endOfRecord(view, at), view.getUint8(at + KIND_AT));
 
 /** Writes a header. The payload follows, and then `endRecord` with the position returned here. */
-export function beginRecord(writer: BufferWriter, origin: SpooledOrigin, kind = SPAN): number {
+export function beginRecord(writer: BufferWriter, source: SpooledSource, kind = SPAN): number {
   const start = writer.pos;
   writer
     .fixed32(MARKER_WORD | (kind << 24))
     .fixed32(0)
     .fixed32(0)
-    .fixed32(origin.id);
+    .fixed32(source.id);
   return start;
 }
 
@@ -54,24 +54,24 @@ export function endRecord(writer: BufferWriter, start: number): void {
 
 export function chunkOf(spans: SpooledSpan[]): Chunk {
   const writer = createWriter(spans.reduce((bytes, span) => bytes + HEADER_BYTES + span.message.length, 0));
-  for (const { origin, message } of spans) {
-    const start = beginRecord(writer, origin);
+  for (const { source, message } of spans) {
+    const start = beginRecord(writer, source);
     writer.raw(message);
     endRecord(writer, start);
   }
-  return { records: writer.buf, count: spans.length, origins: new Set(spans.map((span) => span.origin)) };
+  return { records: writer.buf, count: spans.length, sources: new Set(spans.map((span) => span.source)) };
 }
 
-/** What to append to a file. The origins stand before and after, so that no single damaged spot loses them. */
-export function fileParts({ records, origins }: Chunk): Buffer[] {
+/** What to append to a file. The sources stand before and after, so that no single damaged spot loses them. */
+export function fileParts({ records, sources }: Chunk): Buffer[] {
   const writer = createWriter(2048);
-  for (const origin of origins) {
-    const start = beginRecord(writer, origin, ORIGIN);
-    writer.fixed32(origin.resource.length).raw(origin.resource).raw(origin.scope);
+  for (const source of sources) {
+    const start = beginRecord(writer, source, SOURCE);
+    writer.fixed32(source.resource.length).raw(source.resource).raw(source.scope);
     endRecord(writer, start);
   }
-  const originRecords = addChecksums(writer.buf.subarray(0, writer.pos));
-  return [originRecords, addChecksums(records), originRecords];
+  const sourceRecords = addChecksums(writer.buf.subarray(0, writer.pos));
+  return [sourceRecords, addChecksums(records), sourceRecords];
 }
 
 function addChecksums(records: Buffer): Buffer {
@@ -92,13 +92,13 @@ function isIntact(view: DataView, at: number): boolean {
 }
 
 /**
- * The spans in a run of records, skipping from any damage to the next marker. Origins in `known` win over the stored
+ * The spans in a run of records, skipping from any damage to the next marker. Sources in `known` win over the stored
  * ones. `trusted` is for records that never left memory, and have no checksums.
  */
-export function readRecords(bytes: Buffer, known: Iterable<SpooledOrigin> = [], trusted = false) {
+export function readRecords(bytes: Buffer, known: Iterable<SpooledSource> = [], trusted = false) {
   const view = viewOf(bytes);
-  const origins = new Map(Array.from(known, (origin) => [origin.id, origin]));
-  const final = new Set(origins.keys());
+  const sources = new Map(Array.from(known, (source) => [source.id, source]));
+  const final = new Set(sources.keys());
   const spans: SpooledSpan[] = [];
   let damagedBytes = 0;
   for (let at = 0; at < bytes.length; ) {
@@ -109,17 +109,17 @@ export function readRecords(bytes: Buffer, known: Iterable<SpooledOrigin> = [], 
       at = next;
       continue;
     }
-    const id = view.getUint32(at + ORIGIN_AT, true);
+    const id = view.getUint32(at + SOURCE_AT, true);
     const end = endOfRecord(view, at);
     const payload = new Uint8Array(bytes.buffer, bytes.byteOffset + at + HEADER_BYTES, end - at - HEADER_BYTES);
-    // A span whose every origin record is lost still travels, with an empty resource and scope.
-    const origin = origins.get(id) ?? { id, resource: new Uint8Array(), scope: new Uint8Array() };
-    origins.set(id, origin);
-    if (bytes[at + KIND_AT] === SPAN) spans.push({ origin, message: payload });
+    // A span whose every source record is lost still travels, with an empty resource and scope.
+    const source = sources.get(id) ?? { id, resource: new Uint8Array(), scope: new Uint8Array() };
+    sources.set(id, source);
+    if (bytes[at + KIND_AT] === SPAN) spans.push({ source, message: payload });
     else if (!final.has(id) && payload.length >= 4) {
       const scopeAt = 4 + view.getUint32(at + HEADER_BYTES, true);
-      origin.resource = new Uint8Array(payload.subarray(4, scopeAt));
-      origin.scope = new Uint8Array(payload.subarray(scopeAt));
+      source.resource = new Uint8Array(payload.subarray(4, scopeAt));
+      source.scope = new Uint8Array(payload.subarray(scopeAt));
     }
     at = end;
   }

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { createWriter, encodeResource, encodeScope, writeSpan } from '../../../core/otlp/encode.js';
 import type { FinishedSpan, SpanResource } from '../../../core/otlp/span.js';
 import { detection } from '../../runtime/background.js';
-import { beginRecord, type Chunk, endRecord, type SpooledOrigin } from './records.js';
+import { beginRecord, type Chunk, endRecord, type SpooledSource } from './records.js';
 
 const FIRST_CAPACITY = 16 * 1024;
 const MAX_KEPT_CAPACITY = 8 * 1024 * 1024;
@@ -11,20 +11,20 @@ const MAX_KEPT_CAPACITY = 8 * 1024 * 1024;
 export class SpanBuffer {
   count = 0;
   #writer = createWriter(FIRST_CAPACITY);
-  #used = new Set<SpooledOrigin>();
-  readonly #origins = new WeakMap<SpanResource, WeakMap<object, SpooledOrigin>>();
+  #used = new Set<SpooledSource>();
+  readonly #sources = new WeakMap<SpanResource, WeakMap<object, SpooledSource>>();
   /** Random, because several processes in turn may write to one file. */
-  #nextOriginId = randomInt(2 ** 32);
+  #nextSourceId = randomInt(2 ** 32);
 
   get bytes(): number {
     return this.#writer.pos;
   }
 
-  /** Returns the span's size. If it throws, the buffer is as it was. */
-  add(span: FinishedSpan, maxBytes: number): number {
-    const origin = this.#originOf(span);
+  /** If it throws, the buffer is as it was. */
+  add(span: FinishedSpan, maxBytes: number): void {
+    const source = this.#sourceOf(span);
     const writer = this.#writer;
-    const start = beginRecord(writer, origin);
+    const start = beginRecord(writer, source);
     try {
       writeSpan(writer, span);
       if (writer.pos - start > maxBytes) throw new RangeError(`${writer.pos - start} bytes do not fit`);
@@ -35,14 +35,13 @@ export class SpanBuffer {
       throw error;
     }
     endRecord(writer, start);
-    this.#used.add(origin);
+    this.#used.add(source);
     this.count++;
-    return writer.pos - start;
   }
 
   /** Empties the buffer. The chunk's bytes are good until the next `add`. */
   take(): Chunk {
-    const chunk = { records: this.#writer.buf.subarray(0, this.bytes), count: this.count, origins: this.#used };
+    const chunk = { records: this.#writer.buf.subarray(0, this.bytes), count: this.count, sources: this.#used };
     if (this.#writer.buf.length > MAX_KEPT_CAPACITY) this.#writer = createWriter(FIRST_CAPACITY);
     this.#writer.pos = 0;
     this.#used = new Set();
@@ -50,23 +49,23 @@ export class SpanBuffer {
     return chunk;
   }
 
-  #originOf({ resource, instrumentationScope: scope }: FinishedSpan): SpooledOrigin {
-    const scopes = this.#origins.get(resource) ?? new WeakMap<object, SpooledOrigin>();
+  #sourceOf({ resource, instrumentationScope: scope }: FinishedSpan): SpooledSource {
+    const scopes = this.#sources.get(resource) ?? new WeakMap<object, SpooledSource>();
     const known = scopes.get(scope);
     if (known) return known;
 
     // The attributes known so far are spooled at once; sending waits for the rest.
-    const origin: SpooledOrigin = {
-      id: this.#nextOriginId++ >>> 0,
+    const source: SpooledSource = {
+      id: this.#nextSourceId++ >>> 0,
       resource: encodeResource(resource),
       scope: encodeScope(scope),
       detected: detection(resource)
         ?.then(() => {
-          origin.resource = encodeResource(resource);
+          source.resource = encodeResource(resource);
         })
         .catch(() => {}),
     };
-    this.#origins.set(resource, scopes.set(scope, origin));
-    return origin;
+    this.#sources.set(resource, scopes.set(scope, source));
+    return source;
   }
 }

@@ -1,8 +1,7 @@
-import { setImmediate } from 'node:timers/promises';
-import { decodeRequest } from '../../../core/otlp/decode.js';
-import { type EncodedSpan, encodeRequest } from '../../../core/otlp/encode.js';
+import { decodeRequest } from './decode.js';
+import { type EncodedSpan, encodeRequest } from './encode.js';
 
-/** Transcoded in one turn of the event loop. */
+/** Transcoded between two pauses. */
 const SLICE_BYTES = 48 * 1024;
 
 /** Cuts spans into consecutive lists of at most `maxBytes`. A larger span stands alone. */
@@ -21,10 +20,10 @@ function sliceByBytes(spans: EncodedSpan[], maxBytes: number): EncodedSpan[][] {
 }
 
 /** OTLP JSON is made from the protobuf form, so there is one encoder and one spool format for both protocols. */
-export async function encodeJsonRequest(spans: EncodedSpan[]): Promise<Buffer> {
+export async function encodeJsonRequest(spans: EncodedSpan[], pause?: () => Promise<void>): Promise<Buffer> {
   const parts: Buffer[] = [];
   for (const slice of sliceByBytes(spans, SLICE_BYTES)) {
-    if (parts.length > 0) await setImmediate();
+    if (parts.length > 0) await pause?.();
     const items = JSON.stringify(decodeRequest(encodeRequest(slice)).resourceSpans).slice(1, -1);
     parts.push(Buffer.from(parts.length > 0 ? `,${items}` : items));
   }

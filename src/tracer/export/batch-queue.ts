@@ -1,6 +1,5 @@
 import type { FinishedSpan } from '../../core/otlp/span.js';
-import type { Report } from '../../core/problem.js';
-import type { Outcome } from './outcome.js';
+import type { SendResult } from './send-result.js';
 
 /** Spans that travel in one request. */
 export interface Batch {
@@ -19,14 +18,8 @@ export function emptyBatch(): Batch {
   return { count: 0, bytes: 0, createdAt: now, dueAt: now, failures: 0, sending: false };
 }
 
-export interface Ledger {
-  report: Report;
-  /** Counts lost spans and reports them. */
-  drop(count: number, reason: string, cause?: unknown): void;
-}
-
-/** Where spans wait, and the way out. The courier decides when they go. Only `add` may throw. */
-export interface Outbox<Kept extends Batch> {
+/** Where spans wait, and the way out. The dispatcher decides when they go. Only `add` may throw. */
+export interface BatchQueue<Kept extends Batch = Batch> {
   /** Oldest first. */
   readonly batches: readonly Kept[];
   readonly concurrency: number;
@@ -36,7 +29,7 @@ export interface Outbox<Kept extends Batch> {
   pending(): number;
   /** Those of them that would not outlive the process. */
   volatile(): number;
-  send(batch: Kept, signal: AbortSignal): Promise<Outcome>;
+  send(batch: Kept, signal: AbortSignal): Promise<SendResult>;
   /** Replaces a batch by halves that keep its place in line. Unless `required`, only if they are kept as safely. */
   split(batch: Kept, required: boolean): void;
   remove(batch: Kept): void;

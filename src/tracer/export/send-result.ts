@@ -1,5 +1,5 @@
 /** What became of one attempt to send a batch. */
-export type Outcome =
+export type SendResult =
   | { type: 'accepted'; rejectedSpans?: number; reason?: string }
   /** The batch was replaced or handed over before it was sent. */
   | { type: 'withdrawn' }
@@ -19,16 +19,16 @@ export interface Failure {
 const UNREACHABLE = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREACH', 'ENETUNREACH', 'EADDRNOTAVAIL']);
 
 /** For an HTTP status other than success. */
-export function outcomeOfStatus(status: number, reason: string, retryAfterMillis?: number): Outcome {
+export function resultOfStatus(status: number, reason: string, retryAfterMillis?: number): SendResult {
   if (status === 400 || status === 413) return { type: 'rejected', reason };
   if (status !== 408 && status !== 429 && status < 500) return { type: 'refused', reason };
   return { type: status === 429 || retryAfterMillis ? 'throttled' : 'failed', reason, retryAfterMillis };
 }
 
-export function outcomeOfError(cause: unknown, who: string): Outcome {
+export function resultOfError(cause: unknown, who: string): SendResult {
   const { code, message } = Object(cause) as { code?: unknown; message?: unknown };
   const reason = `${who} failed: ${message || code || 'no reason given'}`;
-  // The stock OTLP/HTTP exporters give the status as the error's code.
-  if (typeof code === 'number' && code >= 300) return outcomeOfStatus(code, `${reason} (${code})`);
+  // The stock exporters give the status as the code (OTLPExporterError in @opentelemetry/otlp-exporter-base 0.223).
+  if (typeof code === 'number' && code >= 300) return resultOfStatus(code, `${reason} (${code})`);
   return { type: UNREACHABLE.has(code as string) ? 'unreachable' : 'failed', reason, cause };
 }

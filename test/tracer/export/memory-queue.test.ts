@@ -1,13 +1,13 @@
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { afterEach, expect, test, vi } from 'vitest';
-import { ExporterQueue } from '../../../src/tracer/export/exporter-queue.js';
+import { deliveryFor } from '../../../src/tracer/export/delivery.js';
 import { names, received, receiverForTest, watch } from './helpers.js';
 import { makeSpan } from './spans.js';
 
 vi.setConfig({ testTimeout: 60_000 });
 afterEach(() => vi.useRealTimers());
 
-const openQueue = (exporter) => watch((report) => new ExporterQueue(exporter, report));
+const openQueue = (exporter) => watch((report) => deliveryFor(exporter, report));
 const exporterThat = (send) => ({ export: send, shutdown: async () => {} });
 
 test('a burst of 20,000 reaches the stock exporter through a 500 and a size limit', async () => {

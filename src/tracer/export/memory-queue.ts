@@ -1,10 +1,9 @@
 import type { FinishedSpan, SpanExporter } from '../../core/otlp/span.js';
-import type { Report } from '../../core/problem.js';
 import { total } from '../../core/total.js';
 import { detection } from '../runtime/background.js';
-import { Courier } from './courier.js';
-import { type Batch, emptyBatch, type Ledger, type Outbox } from './outbox.js';
-import { type Outcome, outcomeOfError } from './outcome.js';
+import { type Batch, type BatchQueue, emptyBatch } from './batch-queue.js';
+import type { SpanCounts } from './counts.js';
+import { resultOfError, type SendResult } from './send-result.js';
 
 const MAX_QUEUE_BYTES = 128 * 1024 * 1024;
 const MAX_BATCH_BYTES = 1024 * 1024;
@@ -27,19 +26,20 @@ function sizeOfValue(value: unknown, depth = 0): number {
 const sizeOfSpan = (span: FinishedSpan): number =>
   total([span, ...span.events, ...span.links], ({ attributes }) => OBJECT_BYTES + sizeOfValue(attributes));
 
-class MemoryOutbox implements Outbox<SpanBatch> {
+/** A byte-bounded queue in front of any `SpanExporter`. */
+export class MemoryQueue implements BatchQueue<SpanBatch> {
   readonly batches: SpanBatch[] = [];
-  /** The SDK specification promises exporters one call at a time. */
+  /** The tracing SDK specification, under "Export(batch)", promises exporters one call at a time. */
   readonly concurrency = 1;
   readonly timeoutMillis = 30_000;
   readonly #exporter: SpanExporter;
-  readonly #ledger: Ledger;
+  readonly #counts: SpanCounts;
   #open?: SpanBatch;
   #bytes = 0;
 
-  constructor(exporter: SpanExporter, ledger: Ledger) {
+  constructor(exporter: SpanExporter, counts: SpanCounts) {
     this.#exporter = exporter;
-    this.#ledger = ledger;
+    this.#counts = counts;
   }
 
   add(span: FinishedSpan): void {
@@ -56,7 +56,7 @@ class MemoryOutbox implements Outbox<SpanBatch> {
       const oldest = this.batches.find((batch) => !batch.sending);
       if (!oldest) break;
       this.remove(oldest);
-      this.#ledger.drop(oldest.count, 'the memory queue is full');
+      this.#counts.drop(oldest.count, 'the memory queue is full');
     }
   }
 
@@ -68,7 +68,7 @@ class MemoryOutbox implements Outbox<SpanBatch> {
     return this.pending();
   }
 
-  async send(batch: SpanBatch): Promise<Outcome> {
+  async send(batch: SpanBatch): Promise<SendResult> {
     if (batch === this.#open) this.#open = undefined;
     try {
       for (const { resource } of batch.spans) if (resource.asyncAttributesPending) await detection(resource);
@@ -81,7 +81,7 @@ class MemoryOutbox implements Outbox<SpanBatch> {
       });
       return { type: 'accepted' };
     } catch (error) {
-      return outcomeOfError(error, 'The exporter');
+      return resultOfError(error, 'The exporter');
     }
   }
 
@@ -111,14 +111,7 @@ class MemoryOutbox implements Outbox<SpanBatch> {
     try {
       await this.#exporter.shutdown();
     } catch (error) {
-      this.#ledger.report('export_failed', 'The exporter failed to shut down', error);
+      this.#counts.report('export_failed', 'The exporter failed to shut down', error);
     }
-  }
-}
-
-/** A byte-bounded memory queue with retries, in front of any `SpanExporter`. */
-export class ExporterQueue extends Courier<SpanBatch> {
-  constructor(exporter: SpanExporter, report: Report) {
-    super((ledger) => new MemoryOutbox(exporter, ledger), report);
   }
 }

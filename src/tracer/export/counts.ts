@@ -1,0 +1,18 @@
+import type { Report } from '../../core/problem.js';
+
+/** Counts the spans that have left a queue, and reports those that were lost. */
+export class SpanCounts {
+  delivered = 0;
+  dropped = 0;
+  report: Report;
+
+  constructor(report: Report) {
+    this.report = report;
+  }
+
+  drop(count: number, reason: string, cause?: unknown): void {
+    if (count === 0) return;
+    this.dropped += count;
+    this.report('spans_dropped', `Dropped ${count} ${count === 1 ? 'span' : 'spans'}: ${reason}`, cause);
+  }
+}
