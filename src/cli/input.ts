@@ -3,7 +3,7 @@ import { Spanledger } from '../core/events/attributes.js';
 import type { OtlpSpan } from '../core/otlp/read-json.js';
 import { findFiles } from '../ledger/files/find.js';
 import { type FileProblem, readRequests } from '../ledger/files/read.js';
-import { Status } from './status.js';
+import { Status } from './command.js';
 import type { Terminal } from './terminal.js';
 
 const STDIN = '-';

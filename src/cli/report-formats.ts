@@ -1,6 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
 import { UNAVAILABLE } from '../core/events/attributes.js';
-import type { SpendLedger } from '../ledger/queries/spend/ledger.js';
 import {
   type Dimension,
   dollarsText,
@@ -10,6 +9,7 @@ import {
   type SpendRow,
   type TokenField,
 } from '../ledger/queries/spend/row.js';
+import type { SpendTable } from '../ledger/queries/spend/table.js';
 import { jsonText, printable, tableText } from './terminal.js';
 
 interface Column {
@@ -48,9 +48,9 @@ const COLUMNS: Column[] = [
 const TITLES: Record<Dimension, string> = { org: 'Tenant', agent: 'Agent', model: 'Model', day: 'Day (UTC)' };
 
 const purposeOf = ({ judge }: SpendRow): string => (judge ? 'evaluation' : 'agent');
-const rowsWithoutTenant = (ledger: SpendLedger): SpendRow[] => ledger.rows([], ({ org }) => org === undefined);
+const rowsWithoutTenant = (spending: SpendTable): SpendRow[] => spending.rows([], ({ org }) => org === undefined);
 
-function json(ledger: SpendLedger, by: Dimension[]): string {
+function json(spending: SpendTable, by: Dimension[]): string {
   const fields = (row: SpendRow, dimensions: Dimension[] = []): object => ({
     ...Object.fromEntries(dimensions.map((dimension) => [dimension, row[dimension] ?? null])),
     purpose: purposeOf(row),
@@ -64,14 +64,14 @@ function json(ledger: SpendLedger, by: Dimension[]): string {
     cost_picodollars: String(cost(row)),
   });
   return jsonText({
-    rows: ledger.rows(by).map((row) => fields(row, by)),
-    totals: ledger.rows([]).map((row) => fields(row)),
-    without_tenant: rowsWithoutTenant(ledger).map((row) => fields(row)),
+    rows: spending.rows(by).map((row) => fields(row, by)),
+    totals: spending.rows([]).map((row) => fields(row)),
+    without_tenant: rowsWithoutTenant(spending).map((row) => fields(row)),
   });
 }
 
-function csv(ledger: SpendLedger, by: Dimension[]): string {
-  const records = ledger
+function csv(spending: SpendTable, by: Dimension[]): string {
+  const records = spending
     .rows(by)
     .map((row) => [
       ...by.map((dimension) => printable(row[dimension] ?? '')),
@@ -82,10 +82,10 @@ function csv(ledger: SpendLedger, by: Dimension[]): string {
   return stringify([header, ...records], { escape_formulas: true, cast: { bigint: dollarsText } });
 }
 
-function table(ledger: SpendLedger, by: Dimension[]): string {
-  const rows = ledger.rows(by);
+function table(spending: SpendTable, by: Dimension[]): string {
+  const rows = spending.rows(by);
   if (rows.length === 0) return 'No model calls.\n';
-  const totals = ledger.rows([]);
+  const totals = spending.rows([]);
   const judged = totals.some(({ judge }) => judge);
   const columns = COLUMNS.filter(({ rare, value }) => !rare || totals.some((total) => Number(value(total)) > 0));
   // The same number of decimals in every row lines the points up, and nothing is rounded.
@@ -110,7 +110,7 @@ function table(ledger: SpendLedger, by: Dimension[]): string {
     [...header, ...columns.map(({ title }) => title)],
     ...rows.map((row) => line(row, names(row))),
     ...totals.map(summary('Total')),
-    ...(by.includes('org') ? [] : rowsWithoutTenant(ledger).map(summary('of which no tenant'))),
+    ...(by.includes('org') ? [] : rowsWithoutTenant(spending).map(summary('of which no tenant'))),
   ];
   const notes = [
     totals.some((total) => total.unpricedCalls > 0) &&

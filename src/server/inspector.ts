@@ -1,48 +1,64 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import { readFile } from 'node:fs/promises';
+import { Hono } from 'hono';
 import type { OtlpSpan } from '../core/otlp/read-json.js';
 import type { StoredLine } from '../ledger/files/stored-line.js';
+import { createQueries } from '../ledger/queries/catalog.js';
+import { QueryError } from '../ledger/query-error.js';
 import { SpanIndex } from '../ledger/store/span-index.js';
-import { LiveUpdates } from './api/live.js';
-import { sendPageFile } from './api/page-files.js';
-import { sendJson } from './api/respond.js';
-import { createRoutes } from './api/routes.js';
-import { Refusal } from './receiver/refusal.js';
+import { liveUpdates } from './live.js';
+import { pageHeaders } from './page-headers.js';
 
 // This file and the bundle that holds it, dist/cli/main.js, are both two folders below the package.
 const PAGE_FOLDER = new URL('../../dist/page/', import.meta.url);
+const PAGE_FILES = [
+  { name: 'index.html', type: 'text/html', paths: ['/', '/runs/*', '/bus/*', '/costs/*'] },
+  { name: 'main.js', type: 'text/javascript' },
+  { name: 'main.css', type: 'text/css' },
+  { name: 'icon.svg', type: 'image/svg+xml' },
+];
+const QUERY_STATUS = { invalid: 400, missing: 404, gone: 410 };
 
-export interface Inspector {
+interface Inspector {
   /** Takes every stored request, repeats included. */
   add(spans: OtlpSpan[], line: StoredLine): void;
-  /** Answers a request for the page or its API. */
-  handle(request: IncomingMessage, response: ServerResponse): void;
-  close(): void;
+  /** The page and its API. */
+  routes: Hono;
 }
 
 export function createInspector(): Inspector {
   const index = new SpanIndex();
-  const routes = createRoutes(index);
-  const live = new LiveUpdates();
+  let version = 0;
+  const routes = new Hono().use(...pageHeaders);
 
-  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (request.method !== 'GET' && request.method !== 'HEAD') throw new Refusal(405, 'Send spans to POST /v1/traces');
-    const { pathname, searchParams } = new URL(request.url ?? '/', 'http://localhost');
-    const route = routes.get(pathname);
-    const query = Object.fromEntries([...searchParams].filter(([, value]) => value !== ''));
-    if (route) sendJson(response, 200, await route(query));
-    else if (pathname === '/api/live') live.subscribe(response);
-    else await sendPageFile(PAGE_FOLDER, pathname, response);
+  for (const [name, answer] of Object.entries(createQueries(index))) {
+    routes.get(`/api/${name}`, async ({ req }) => {
+      const parameters = [...new URL(req.url).searchParams].filter(([, value]) => value !== '');
+      return json(await answer(Object.fromEntries(parameters)));
+    });
   }
+  routes.get(
+    '/api/live',
+    liveUpdates(() => version),
+  );
+  for (const { name, type, paths = [`/${name}`] } of PAGE_FILES) {
+    routes.on('GET', paths, async () => text(await readFile(new URL(name, PAGE_FOLDER), 'utf8'), type));
+  }
+  routes.get('*', () => json({ message: 'Nothing is served at this address' }, 404));
+  routes.all('*', () => json({ message: 'Send spans to POST /v1/traces' }, 405));
+  routes.onError((error) =>
+    json({ message: error.message }, error instanceof QueryError ? QUERY_STATUS[error.kind] : 500),
+  );
 
   return {
+    routes,
     add(spans, line) {
-      if (index.add(spans, line)) live.changed();
+      if (index.add(spans, line)) version++;
     },
-    handle(request, response) {
-      answer(request, response).catch((error: Error) =>
-        sendJson(response, error instanceof Refusal ? error.status : 500, { message: error.message }),
-      );
-    },
-    close: () => live.close(),
   };
 }
+
+function text(body: string, type: string, status = 200): Response {
+  return new Response(body, { status, headers: { 'content-type': `${type}; charset=utf-8` } });
+}
+
+const json = (body: unknown, status?: number): Response => text(JSON.stringify(body), 'application/json', status);

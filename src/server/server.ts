@@ -1,16 +1,15 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { OtlpSpan } from '../core/otlp/read-json.js';
 import { Appender } from '../ledger/files/appender.js';
 import { findFiles } from '../ledger/files/find.js';
 import { readRequests } from '../ledger/files/read.js';
 import type { StoredLine } from '../ledger/files/stored-line.js';
+import { urlHost } from './guard.js';
 import { createInspector } from './inspector.js';
-import { formatOf, JSON_FORMAT } from './receiver/formats.js';
-import { checkCaller, urlHost } from './receiver/guard.js';
 import { createReceiver } from './receiver/receiver.js';
-import { Refusal } from './receiver/refusal.js';
+import { createListener } from './routes.js';
 
 const REQUEST_TIMEOUT_MILLIS = 60_000;
 
@@ -54,27 +53,11 @@ export async function startInspector(options: InspectorOptions): Promise<Running
     }
   }
   const receive = createReceiver(appender, show);
-
-  async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    checkCaller(request, ownNames);
-    const path = request.url?.split('?')[0];
-    if (path === '/v1/traces') await receive(request, response);
-    else if (request.method === 'POST') throw new Refusal(404, 'Only traces are received, at /v1/traces');
-    else await inspector.handle(request, response);
-  }
-
-  const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MILLIS }, (request, response) => {
-    route(request, response).catch((error: Error) => {
-      if (request.socket.destroyed) return;
-      const refusal = error instanceof Refusal ? error : new Refusal(500, error.message);
-      onWarning(`Refused a request with ${refusal.status}: ${refusal.message}`);
-      refuse(request, response, refusal);
-    });
-  });
+  const listener = createListener({ ownNames, receive, inspector: inspector.routes, onWarning });
+  const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MILLIS }, listener);
 
   async function close(): Promise<void> {
     const closed = new Promise((resolve) => server.close(resolve));
-    await inspector.close();
     server.closeAllConnections();
     await closed;
     appender.close();
@@ -96,16 +79,4 @@ export async function startInspector(options: InspectorOptions): Promise<Running
   const bound = server.address() as AddressInfo;
   const everywhere = bound.address === '0.0.0.0' || bound.address === '::';
   return { url: `http://${everywhere ? '127.0.0.1' : urlHost(host)}:${bound.port}`, close };
-}
-
-function refuse(request: IncomingMessage, response: ServerResponse, { status, message, headers }: Refusal): void {
-  if (response.headersSent) {
-    response.destroy();
-    return;
-  }
-  const format = formatOf(request) ?? JSON_FORMAT;
-  response.writeHead(status, { ...headers, 'content-type': format.contentType, 'x-content-type-options': 'nosniff' });
-  response.end(format.refused(message));
-  // Many senders read the answer only after they have written the whole body.
-  request.resume();
 }

@@ -5,7 +5,7 @@ import { BusView } from './bus/bus-view.js';
 import { CostsView } from './costs/costs-view.js';
 import { useConnected } from './live.js';
 import { Empty } from './parts/notices.js';
-import { type RunPlace, RunView } from './run/run-view.js';
+import { type RunAddress, RunView } from './run/run-view.js';
 import { RunsView } from './runs/runs-view.js';
 import { toggleTheme, useTheme } from './theme.js';
 
@@ -57,7 +57,7 @@ function App() {
         <Switch>
           <Route path="/" component={RunsView} />
           <Route path="/runs" component={RunsView} />
-          <Route<RunPlace> path="/runs/:traceId/:spanId?/:tab?">
+          <Route<RunAddress> path="/runs/:traceId/:spanId?/:tab?">
             {(params) => <RunView key={params.traceId} {...params} />}
           </Route>
           <Route path="/bus" component={BusView} />

@@ -60,6 +60,17 @@ test.each([1, -1])('an emitted invoke and cost record are one call, in either or
   ]);
 });
 
+test('parentless emits of two traces are two calls, though their token totals are equal', async () => {
+  const tracing = startTracing();
+  const recorder = createRecorder({ framework: 'test' });
+  recorder.emit('model.invoke', invoke('own', tokens));
+  recorder.emit('cost.record', { cost: { tokens: 1100, api_cost_usd: 0.25 } });
+  const spans = await tracing.exported();
+  expect(new Set(spans.map((span) => span.spanContext().traceId)).size).toBe(2);
+  const { totals } = await cliJson(['report'], lineOf(spans));
+  expect(totals).toMatchObject([{ calls: 2, total_tokens: 2200, cost_usd: 0.25, unpriced_calls: 1 }]);
+});
+
 test('emitted events count alone too, and --prices reaches them', async () => {
   const { rows } = await reportOf(
     {},

@@ -2,7 +2,7 @@ import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { runEverything } from '../../examples/demo/runs.mjs';
 import { AgentEventProcessor, OtlpExporter } from '../../src/index.js';
-import { serveEmpty } from '../server/api/support.js';
+import { serveEmpty } from '../server/support.js';
 import { containing, expectText, expectTexts, follow, runRows, useBrowser } from './support.js';
 
 const open = useBrowser();

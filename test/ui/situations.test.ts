@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { AgentRuntime } from '../../src/adapters/ag-ui/index.js';
-import { hex, modelSpan, runSpan, serve } from '../server/api/support.js';
+import { hex, modelSpan, runSpan, serve } from '../server/support.js';
 import { containing, expectText, expectTexts, follow, runRows, useBrowser } from './support.js';
 
 const open = useBrowser();

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, sameJson } from './json.js';
 
-type PatchOperation = { op: 'add' | 'replace'; path: string; value: Json } | { op: 'remove'; path: string };
+export type PatchOperation = { op: 'add' | 'replace'; path: string; value: Json } | { op: 'remove'; path: string };
 
 /** The RFC 6902 patch from one state to the next. Subtrees that the two share are not entered. */
 export function diff(before: Json, after: Json, path = '', patch: PatchOperation[] = []): PatchOperation[] {

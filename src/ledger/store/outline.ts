@@ -1,3 +1,4 @@
+import QuickLRU from 'quick-lru';
 import { CONTENT_FIELDS, GenAi, Spanledger } from '../../core/events/attributes.js';
 import { decodeSpan } from '../../core/events/decode.js';
 import type { AgentEvent, EventOf } from '../../core/events/event.js';
@@ -12,7 +13,7 @@ import type { Spend, SpendRow } from '../queries/spend/row.js';
 const PREVIEW_LENGTH = 200;
 const MAX_SHARED = 10_000;
 const SUMMARISED = new Set(['agent.input', 'policy.violation', 'evaluation.result']);
-// These give none of the summarised events, and the ledger has validated them already.
+// These give none of the summarised events, and the spend table has validated them already.
 const PLAIN_KINDS = new Set([undefined, 'model', 'tool', 'step', 'state', 'handoff', 'guardrail']);
 
 /** All that stays in memory of a span. The rest is read from `line` when someone looks. */
@@ -28,7 +29,7 @@ export interface Outline {
   readonly labels: Labels;
   readonly conversation: string | undefined;
   readonly spend: (Spend & { judge: boolean }) | undefined;
-  readonly findings: Findings | undefined;
+  readonly highlights: Highlights | undefined;
 }
 
 /** What many spans have in common, and so share. */
@@ -44,7 +45,7 @@ export interface Labels {
   readonly hasContent: boolean;
 }
 
-interface Findings {
+interface Highlights {
   preview?: string;
   violation?: boolean;
   evaluation?: Pick<Payload<'evaluation.result'>['evaluation'], 'name' | 'node_key' | 'score'>;
@@ -60,8 +61,8 @@ export function eventsOf(span: SpanRecord, wants?: (type: string) => boolean): A
 }
 
 export class Outliner {
-  readonly #labels = new Map<string, Labels>();
-  readonly #texts = new Map<string, string>();
+  readonly #labels = new QuickLRU<string, Labels>({ maxSize: MAX_SHARED });
+  readonly #texts = new QuickLRU<string, string>({ maxSize: MAX_SHARED });
 
   outline(span: OtlpSpan, line: StoredLine, spend: SpendRow | undefined): Outline {
     const kind = textOf(kindOf(span.attributes));
@@ -76,7 +77,7 @@ export class Outliner {
       labels: this.#labelsOf(span),
       conversation: this.#shared(textOf(span.attributes[GenAi.conversationId])),
       spend: spend && withoutNames(spend),
-      findings: PLAIN_KINDS.has(kind) ? undefined : findingsOf(span),
+      highlights: PLAIN_KINDS.has(kind) ? undefined : highlightsOf(span),
     };
   }
 
@@ -101,10 +102,9 @@ export class Outliner {
 }
 
 /** The recent value with this key, so that equal ones take memory once. */
-function share<Value>(recent: Map<string, Value>, key: string, value: Value): Value {
+function share<Value>(recent: QuickLRU<string, Value>, key: string, value: Value): Value {
   const known = recent.get(key);
   if (known !== undefined) return known;
-  if (recent.size >= MAX_SHARED) recent.clear();
   recent.set(key, value);
   return value;
 }
@@ -119,7 +119,7 @@ function hasContent({ attributes, status }: OtlpSpan): boolean {
   return Boolean(status.message) && kindOf(attributes) !== undefined;
 }
 
-function findingsOf(span: OtlpSpan): Findings | undefined {
+function highlightsOf(span: OtlpSpan): Highlights | undefined {
   for (const { event_type: type, payload } of eventsOf(span, (type) => SUMMARISED.has(type))) {
     if (type === 'policy.violation') return { violation: true };
     if (type === 'evaluation.result') {

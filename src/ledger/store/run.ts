@@ -1,5 +1,5 @@
 import type { OtlpSpan } from '../../core/otlp/read-json.js';
-import type { RunSummary } from '../../server/api/shapes.js';
+import type { RunSummary } from '../queries/shapes.js';
 import type { Group } from './grouping.js';
 import type { Outline } from './outline.js';
 import { readBack } from './read-back.js';
@@ -28,10 +28,10 @@ export class Run {
     this.head = root ?? (this.members[0] as Outline);
     this.rootMissing = !root;
     let end = this.head.start;
-    for (const { start, duration, findings, spend, kind } of members) {
+    for (const { start, duration, highlights, spend, kind } of members) {
       if (kind !== 'evaluation' && !spend?.judge) end = Math.max(end, start + duration);
-      if (findings?.violation) this.violations++;
-      if (findings?.evaluation) this.scored = true;
+      if (highlights?.violation) this.violations++;
+      if (highlights?.evaluation) this.scored = true;
       this.invalidSpans += spend?.invalidSpans ?? 0;
     }
     this.duration = root?.duration ?? end - this.head.start;
@@ -46,8 +46,7 @@ export class Run {
   }
 
   get preview(): string | undefined {
-    return (this.head.findings?.preview ? this.head : this.members.find((each) => each.findings?.preview))?.findings
-      ?.preview;
+    return this.head.highlights?.preview ?? this.members.find((each) => each.highlights?.preview)?.highlights?.preview;
   }
 
   /** Reads these members' spans back, content and all. */

@@ -1,4 +1,4 @@
-import type { JudgeScore, ScoreRow } from '../../server/api/shapes.js';
+import type { JudgeScore, ScoreRow } from '../queries/shapes.js';
 import type { Outline } from './outline.js';
 
 const BINS = 10;
@@ -6,9 +6,9 @@ const BINS = 10;
 /** Each judge's scores among these spans, for each node if asked. A failed judge is counted, and is no score of 0. */
 export function scoresOf(outlines: Iterable<Outline>, byNode: boolean): ScoreRow[] {
   const rows = new Map<string, ScoreRow>();
-  for (const { findings } of outlines) {
-    if (!findings?.evaluation) continue;
-    const { name: judge, node_key, score } = findings.evaluation;
+  for (const { highlights } of outlines) {
+    if (!highlights?.evaluation) continue;
+    const { name: judge, node_key, score } = highlights.evaluation;
     const node = byNode ? node_key : '';
     const key = `${judge.length}:${judge}${node}`;
     const row: ScoreRow = rows.get(key) ?? { judge, node, scored: 0, failed: 0, histogram: new Array(BINS).fill(0) };

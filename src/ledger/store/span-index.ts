@@ -1,7 +1,7 @@
 import type { OtlpSpan } from '../../core/otlp/read-json.js';
 import { SeenSpans } from '../files/seen.js';
 import type { StoredLine } from '../files/stored-line.js';
-import { SpendLedger } from '../queries/spend/ledger.js';
+import { SpendTable } from '../queries/spend/table.js';
 import { groupIntoRuns } from './grouping.js';
 import { type Outline, Outliner } from './outline.js';
 import { Run } from './run.js';
@@ -20,7 +20,7 @@ interface Trace {
 
 /** What the inspector knows of all stored spans, each counted once. */
 export class SpanIndex {
-  readonly ledger = new SpendLedger();
+  readonly spending = new SpendTable();
   readonly threads = new Threads();
   readonly evaluations: Outline[] = [];
   readonly orgs = new Set<string>();
@@ -34,11 +34,11 @@ export class SpanIndex {
   add(spans: readonly OtlpSpan[], line: StoredLine): boolean {
     const fresh = spans.filter((span) => this.#seen.add(span));
     for (const span of fresh) {
-      const outline = this.#outliner.outline(span, line, this.ledger.add(span));
+      const outline = this.#outliner.outline(span, line, this.spending.add(span));
       const { org, agent } = outline.labels;
       if (org) this.orgs.add(org);
       if (agent) this.agents.add(agent);
-      if (outline.findings?.evaluation) this.evaluations.push(outline);
+      if (outline.highlights?.evaluation) this.evaluations.push(outline);
       this.threads.add(span, outline);
       let trace = this.#traces.get(span.traceId);
       if (!trace) {

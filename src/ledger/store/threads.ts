@@ -1,14 +1,14 @@
 import { GenAi, Spanledger } from '../../core/events/attributes.js';
 import { kindOf, type SpanRecord } from '../../core/events/span-record.js';
-import type { ThreadKey, ThreadSummary } from '../../server/api/shapes.js';
 import { textOf } from '../files/text-of.js';
+import type { ThreadKey, ThreadSummary } from '../queries/shapes.js';
 import type { Outline } from './outline.js';
-import type { Place } from './read-back.js';
+import type { StoredSpan } from './read-back.js';
 
 export interface Thread {
   readonly summary: ThreadSummary;
   /** Its commits and runs, in the order in which they came. */
-  readonly places: Place[];
+  readonly stored: StoredSpan[];
 }
 
 /** The AG-UI thread that this span is a commit or a run of. */
@@ -29,9 +29,9 @@ export class Threads {
   add(span: SpanRecord, { id, line, kind, start, duration }: Outline): void {
     const key = threadKeyOf(span);
     if (!key) return;
-    const thread = this.get(key) ?? { summary: { ...key, commits: 0, runs: 0, last: 0 }, places: [] };
+    const thread = this.get(key) ?? { summary: { ...key, commits: 0, runs: 0, last: 0 }, stored: [] };
     this.#threads.set(idOf(key), thread);
-    thread.places.push({ traceId: span.traceId, id, line });
+    thread.stored.push({ traceId: span.traceId, id, line });
     thread.summary[kind === 'state' ? 'commits' : 'runs']++;
     thread.summary.last = Math.max(thread.summary.last, start + duration);
   }

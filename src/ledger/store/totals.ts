@@ -1,4 +1,4 @@
-import type { Totals } from '../../server/api/shapes.js';
+import type { Totals } from '../queries/shapes.js';
 import { addSpend, dollarsText, knownPicodollars, knownTokens, noSpend, type Spend } from '../queries/spend/row.js';
 
 export function sumOf(parts: Iterable<Spend>): Spend {

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { MIB } from '../../ledger/files/request.js';
-import { Refusal } from './refusal.js';
+import { Refusal } from '../refusal.js';
 
 const MAX_BODY_BYTES = 16 * MIB;
 const MAX_HELD_BYTES = 8 * MAX_BODY_BYTES;
@@ -10,7 +10,7 @@ const MAX_HELD_BYTES = 8 * MAX_BODY_BYTES;
 const tooLarge = (when = ''): Refusal =>
   new Refusal(413, `The body is larger than ${MAX_BODY_BYTES / MIB} MiB${when}; send smaller batches`);
 
-/** Reads request bodies within a limit for each and a limit for all that are arriving at once. */
+/** Limits each body, and all that are arriving at once, which hono's `bodyLimit` would buffer without counting. */
 export class BodyReader {
   #heldBytes = 0;
 

@@ -1,11 +1,11 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import type { OtlpSpan } from '../../core/otlp/read-json.js';
 import type { Appender } from '../../ledger/files/appender.js';
 import { checkSize, readRequest, type TraceRequest } from '../../ledger/files/request.js';
 import type { StoredLine } from '../../ledger/files/stored-line.js';
+import { Refusal } from '../refusal.js';
 import { BodyReader } from './body.js';
 import { type Format, formatOf, JSON_FORMAT } from './formats.js';
-import { Refusal } from './refusal.js';
 
 const LINE_BREAK = Buffer.from('\n');
 
@@ -15,17 +15,17 @@ type RequestJson = { resourceSpans: { scopeSpans?: { spans?: unknown[] }[] }[] }
 export function createReceiver(
   appender: Appender,
   onStored: (spans: OtlpSpan[], line: StoredLine) => void,
-): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+): (request: IncomingMessage) => Promise<Response> {
   const bodies = new BodyReader();
-  return async (request, response) => {
+  return async (request) => {
     if (request.method !== 'POST') throw new Refusal(405, 'Send traces with POST', { allow: 'POST' });
     const format = formatOf(request);
     if (!format) throw new Refusal(415, 'Content-Type must be application/x-protobuf or application/json');
     const { spans, malformed, line } = decode(await bodies.read(request), format);
     if (spans.length > 0) onStored(spans, store(appender, line));
     const errorMessage = malformed[0];
-    response.writeHead(200, { 'content-type': format.contentType });
-    response.end(format.accepted(errorMessage ? { rejectedSpans: malformed.length, errorMessage } : undefined));
+    const body = format.accepted(errorMessage ? { rejectedSpans: malformed.length, errorMessage } : undefined);
+    return new Response(body, { headers: { 'content-type': format.contentType } });
   };
 }
 
@@ -44,10 +44,8 @@ function decode(body: Buffer, format: Format): TraceRequest & { line: Buffer } {
     if (!asSent) checkSize(line);
     return { ...request, line };
   } catch (error) {
-    throw new Refusal(
-      400,
-      `The body is not an OTLP trace request in ${format.contentType}: ${(error as Error).message}`,
-    );
+    const { message } = error as Error;
+    throw new Refusal(400, `The body is not an OTLP trace request in ${format.contentType}: ${message}`);
   }
 }
 

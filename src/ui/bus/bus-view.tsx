@@ -1,5 +1,5 @@
 import { Link } from 'wouter-preact';
-import type { Page, ThreadKey, ThreadSummary } from '../../server/api/shapes.js';
+import type { Page, ThreadKey, ThreadSummary } from '../../ledger/queries/shapes.js';
 import { useQuery, withQuery } from '../address.js';
 import { count, moment, plural } from '../format.js';
 import { useApi } from '../live.js';

@@ -1,5 +1,5 @@
 import { Link } from 'wouter-preact';
-import type { BusDetail, Change, Commit, ThreadKey } from '../../server/api/shapes.js';
+import type { BusDetail, Change, Commit, ThreadKey } from '../../ledger/queries/shapes.js';
 import { spanAddress, withQuery } from '../address.js';
 import { shortHash } from '../format.js';
 import { useApi } from '../live.js';

@@ -1,4 +1,4 @@
-import type { BusEntry, ThreadKey, Timeline } from '../../server/api/shapes.js';
+import type { BusEntry, ThreadKey, Timeline } from '../../ledger/queries/shapes.js';
 import { setQuery, useQuery, withQuery } from '../address.js';
 import { clip, count, plural, timeOfDay } from '../format.js';
 import { useApi } from '../live.js';

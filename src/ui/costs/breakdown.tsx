@@ -1,5 +1,5 @@
 import { Link } from 'wouter-preact';
-import type { Costs, Dimension, Totals } from '../../server/api/shapes.js';
+import type { Costs, Dimension, Totals } from '../../ledger/queries/shapes.js';
 import { useQuery, withQuery } from '../address.js';
 import { count, dollars, roundDollars } from '../format.js';
 import { Cost, Tokens } from '../parts/figures.js';

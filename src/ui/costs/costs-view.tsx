@@ -1,5 +1,5 @@
 import { Link } from 'wouter-preact';
-import type { Costs, ScoreRow } from '../../server/api/shapes.js';
+import type { Costs, ScoreRow } from '../../ledger/queries/shapes.js';
 import { useQuery, withQuery } from '../address.js';
 import { count, plural } from '../format.js';
 import { useApi } from '../live.js';

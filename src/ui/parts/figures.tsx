@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { JudgeScore, Totals } from '../../server/api/shapes.js';
+import type { JudgeScore, Totals } from '../../ledger/queries/shapes.js';
 import { count, dollars, plural } from '../format.js';
 
 /** What a total leaves out; empty if nothing. */

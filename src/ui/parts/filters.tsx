@@ -1,4 +1,4 @@
-import type { Page } from '../../server/api/shapes.js';
+import type { Page } from '../../ledger/queries/shapes.js';
 import { setQuery, useQuery } from '../address.js';
 import { count } from '../format.js';
 

@@ -1,5 +1,5 @@
 import { Link } from 'wouter-preact';
-import type { RunDetail } from '../../server/api/shapes.js';
+import type { RunDetail } from '../../ledger/queries/shapes.js';
 import { spanAddress } from '../address.js';
 import { Empty } from '../parts/notices.js';
 import { Graph } from './graph.js';

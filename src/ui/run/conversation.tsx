@@ -1,5 +1,5 @@
 import { Link } from 'wouter-preact';
-import type { Page, RunDetail, Turn } from '../../server/api/shapes.js';
+import type { Page, RunDetail, Turn } from '../../ledger/queries/shapes.js';
 import { spanAddress, useQuery, withQuery } from '../address.js';
 import { duration, shortHash, timeOfDay } from '../format.js';
 import { useApi } from '../live.js';

@@ -1,5 +1,5 @@
 import type { AgentEvent } from '../../core/events/event.js';
-import type { AnyEvent } from '../../server/api/shapes.js';
+import type { AnyEvent } from '../../ledger/queries/shapes.js';
 import { clip, count, dollars, shortHash } from '../format.js';
 
 const joined = (...parts: unknown[]) => parts.filter(Boolean).join(' · ');

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
-import type { AnyEvent, EventList, RunDetail } from '../../server/api/shapes.js';
+import type { AnyEvent, EventList, RunDetail } from '../../ledger/queries/shapes.js';
 import { spanAddress, useQuery, withQuery } from '../address.js';
 import { timeOfDay } from '../format.js';
 import { useApi } from '../live.js';

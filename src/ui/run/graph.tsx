@@ -1,6 +1,6 @@
 import { Graph as Layout, layout, type Point } from '@dagrejs/dagre';
 import { useMemo } from 'preact/hooks';
-import type { AgentGraph } from '../../server/api/shapes.js';
+import type { AgentGraph } from '../../ledger/queries/shapes.js';
 import { clip, count, plural, shortHash } from '../format.js';
 import { Notice } from '../parts/notices.js';
 

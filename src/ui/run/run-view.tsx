@@ -1,5 +1,5 @@
 import { Link } from 'wouter-preact';
-import type { RunDetail } from '../../server/api/shapes.js';
+import type { RunDetail } from '../../ledger/queries/shapes.js';
 import { runAddress, withQuery } from '../address.js';
 import { count, duration, moment, plural } from '../format.js';
 import { useApi } from '../live.js';
@@ -17,9 +17,9 @@ const TABS = [
   { tab: 'events', label: 'Events', View: Events },
 ] as const;
 
-export type RunPlace = { traceId: string; spanId?: string; tab?: string };
+export type RunAddress = { traceId: string; spanId?: string; tab?: string };
 
-export function RunView({ traceId, spanId, tab }: RunPlace) {
+export function RunView({ traceId, spanId, tab }: RunAddress) {
   const answer = useApi<RunDetail>(withQuery('/api/run', { traceId, spanId }));
   const detail = answer.data;
   if (!detail) return <Pending answer={answer} />;

@@ -1,4 +1,4 @@
-import type { RunSummary, SpanDetail, SpanRow } from '../../server/api/shapes.js';
+import type { RunSummary, SpanDetail, SpanRow } from '../../ledger/queries/shapes.js';
 import { withQuery } from '../address.js';
 import { duration } from '../format.js';
 import { useApi } from '../live.js';

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { RunDetail, SpanRow } from '../../server/api/shapes.js';
+import type { RunDetail, SpanRow } from '../../ledger/queries/shapes.js';
 import { setQuery, useQuery } from '../address.js';
 import { duration } from '../format.js';
 import { Cost } from '../parts/figures.js';

@@ -1,5 +1,5 @@
 import { Link } from 'wouter-preact';
-import type { RunList, RunSummary } from '../../server/api/shapes.js';
+import type { RunList, RunSummary } from '../../ledger/queries/shapes.js';
 import { runAddress, setQuery, useQuery, withQuery } from '../address.js';
 import { count, duration, moment, plural } from '../format.js';
 import { useApi } from '../live.js';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { spansFromOtlp } from '../../../src/core/otlp/read-json.js';
 import { SpanIndex } from '../../../src/ledger/store/span-index.js';
-import { agentSpan, modelSpan, runSpan, scoreSpan, span } from '../../server/api/support.js';
+import { agentSpan, modelSpan, runSpan, scoreSpan, span } from '../../server/support.js';
 
 /** Each run as its status and its spans' ids, with a look at the index after every span. */
 function runsOf(spans) {

@@ -117,6 +117,7 @@ const deep = `${'{"arrayValue":{"values":['.repeat(20_000)}${']}}'.repeat(20_000
 test.each([
   ['a foreign Host', '{}', { host: 'attacker.example:4318' }, 403, 'Host'],
   ['a Host that only starts like ours', '{}', { host: 'localhost.attacker.example' }, 403, 'Host'],
+  ['a Host that makes no URL', '{}', { host: 'local host' }, 403, 'Host'],
   ['a foreign Origin', '{}', { origin: 'https://attacker.example' }, 403, 'Origin'],
   ['the Origin of another local port', '{}', { origin: 'http://127.0.0.1:1' }, 403, 'Origin'],
   ['an opaque Origin', '{}', { origin: 'null' }, 403, 'Origin'],

@@ -1,8 +1,10 @@
+import QuickLRU from 'quick-lru';
 import { GenAi, Spanledger } from '../../../core/events/attributes.js';
 import { type AnyEvent, decodeSpan, MISSING_TENANT } from '../../../core/events/decode.js';
 import type { AgentEvent } from '../../../core/events/event.js';
 import { modelNameOf } from '../../../core/events/readers.js';
 import { kindOf, type SpanRecord } from '../../../core/events/span-record.js';
+import type { CallEventType } from '../../../core/genai/calls/emitted-calls.js';
 import { textOf } from '../../files/text-of.js';
 import { noSpend, type Spend, type SpendRow } from './row.js';
 
@@ -13,7 +15,7 @@ export type Reprice = (span: SpanRecord) => number | undefined;
 export interface Charge {
   row: SpendRow;
   /** Set for an event that was emitted whole, and may describe the same call as another. */
-  half?: 'invoke' | 'cost';
+  emitted?: CallEventType;
   repriced?: boolean;
 }
 
@@ -49,7 +51,7 @@ function costCharge(row: SpendRow, event: AgentEvent<'cost.record'>, whole: bool
   row.calls = Number(isCall);
   setPrice(row, price ?? api_cost_usd);
   if (infra_cost_usd) row.infraPicodollars = picodollarsOf(infra_cost_usd);
-  return { row, half: whole && isCall ? 'cost' : undefined };
+  return { row, emitted: whole && isCall ? 'cost.record' : undefined };
 }
 
 function invokeCharge(span: SpanRecord, row: SpendRow, event: AgentEvent<'model.invoke'>, reprice?: Reprice): Charge {
@@ -68,7 +70,16 @@ function invokeCharge(span: SpanRecord, row: SpendRow, event: AgentEvent<'model.
   };
   const price = reprice?.({ ...span, attributes });
   setPrice(row, price);
-  return { row, half: 'invoke', repriced: price !== undefined };
+  return { row, emitted: 'model.invoke', repriced: price !== undefined };
+}
+
+/** The row of a call that was emitted as two events. */
+export function joinCharges(a: Charge, b: Charge): SpendRow {
+  const [invoke, cost] = a.emitted === 'model.invoke' ? [a, b] : [b, a];
+  const { picodollars, unpricedCalls } = invoke.repriced ? invoke.row : cost.row;
+  const { inputTokens, outputTokens } = cost.row.inputTokens + cost.row.outputTokens > 0 ? cost.row : invoke.row;
+  const { infraPicodollars } = cost.row;
+  return { ...invoke.row, inputTokens, outputTokens, picodollars, unpricedCalls, infraPicodollars };
 }
 
 /** Returns whether there was any usage. */
@@ -104,7 +115,7 @@ function rowFor({ attributes, endTime }: SpanRecord, isModel: boolean): SpendRow
 
 const DAY_SECONDS = 86_400;
 // Formatting a date for every span was a visible share of a report's time.
-const dayNames = new Map<number, string>();
+const dayNames = new QuickLRU<number, string>({ maxSize: 1000 });
 
 function dayOf(seconds: number): string {
   const start = seconds - (seconds % DAY_SECONDS);

@@ -1,0 +1,29 @@
+import type { Outline } from '../../store/outline.js';
+import type { Run } from '../../store/run.js';
+
+export interface Branch {
+  outline: Outline;
+  depth: number;
+}
+
+/** Members come with their parents first and their siblings by start time. A span without its parent is at the top. */
+export function depthFirst({ members, head }: Run): Branch[] {
+  const ids = new Set(members.map(({ id }) => id));
+  const above = ({ parentId, enclosingId }: Outline) => (ids.has(parentId as string) ? parentId : enclosingId);
+  const children = new Map<string | undefined, Outline[]>();
+  for (const member of members.toReversed()) {
+    if (!children.get(above(member))?.push(member)) children.set(above(member), [member]);
+  }
+  const tree = new Map<Outline, Branch>();
+  const tops = members.filter((member) => !ids.has(above(member) as string));
+  // The members come last for the sake of parent links that form a ring.
+  for (const top of [...tops.filter((each) => each === head), ...tops, ...members]) {
+    const stack = [{ outline: top, depth: 0 }];
+    for (let branch = stack.pop(); branch; branch = stack.pop()) {
+      if (tree.has(branch.outline)) continue;
+      tree.set(branch.outline, branch);
+      for (const outline of children.get(branch.outline.id) ?? []) stack.push({ outline, depth: branch.depth + 1 });
+    }
+  }
+  return [...tree.values()];
+}
