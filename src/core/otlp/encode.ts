@@ -185,18 +185,13 @@ function writeString(writer: BufferWriter, field: number, text: string): void {
 }
 
 function writeInPlace(writer: BufferWriter, text: string, maxBytes: number, encoding: BufferEncoding): void {
-  const written = reserve(writer, maxBytes).write(text, writer.pos, encoding);
-  writer.pos += written;
-}
-
-function reserve(writer: BufferWriter, bytes: number): Buffer {
-  const needed = writer.pos + bytes;
+  const needed = writer.pos + maxBytes;
   if (needed > writer.buf.length) {
     const larger = Buffer.allocUnsafe(Math.max(needed, 2 * writer.buf.length));
     writer.buf.copy(larger, 0, 0, writer.pos);
     writer.buf = larger;
   }
-  return writer.buf;
+  writer.pos += writer.buf.write(text, writer.pos, encoding);
 }
 
 function writeCount(writer: BufferWriter, field: number, count: number | undefined): void {

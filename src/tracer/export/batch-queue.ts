@@ -39,7 +39,7 @@ export interface BatchQueue<Kept extends Batch = Batch> {
   persist?(): void;
   /** Puts on disk the batches that it refused before. */
   retryDisk?(): void;
-  /** Takes over what other processes left behind. */
+  /** Takes over what other processes left behind, and retries the disk. */
   recover?(): void;
   flush?(): Promise<void>;
   /** Gives up whatever is left. */

@@ -1,5 +1,12 @@
 import type { Report } from '../../core/problem.js';
 
+/** Spans since this process started. `pending` includes what an earlier process left in the spool. */
+export interface DeliveryCounts {
+  delivered: number;
+  pending: number;
+  dropped: number;
+}
+
 /** Counts the spans that have left a queue, and reports those that were lost. */
 export class SpanCounts {
   delivered = 0;

@@ -5,7 +5,7 @@ import { SpanCounts } from './counts.js';
 import { MemoryQueue } from './memory-queue.js';
 import { QueuedDelivery } from './queued-delivery.js';
 
-export type { DeliveryCounts } from './queued-delivery.js';
+export type { DeliveryCounts } from './counts.js';
 export type Delivery = Pick<QueuedDelivery, 'add' | 'flush' | 'shutdown' | 'counts'>;
 
 /** The exporters that have a queue of their own, from every copy of this package. */

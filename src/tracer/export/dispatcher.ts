@@ -1,7 +1,7 @@
 import { backgroundTimer, untraced } from '../runtime/background.js';
 import type { Batch, BatchQueue } from './batch-queue.js';
 import type { SpanCounts } from './counts.js';
-import type { Failure, SendResult } from './send-result.js';
+import type { Failure, FinalResult, SendResult } from './send-result.js';
 import { SendTiming } from './send-timing.js';
 
 const FAILURES_BEFORE_SPLIT = 3;
@@ -72,7 +72,10 @@ export class Dispatcher {
     this.#requests.delete(request);
     if (this.closed) return;
 
-    const failure = this.#settle(batch, result);
+    let failure: Failure | undefined;
+    if (result.type === 'accepted' || result.type === 'rejected') this.#settle(batch, result);
+    else if (result.type !== 'withdrawn') failure = result;
+    if (failure) this.#retryLater(batch, failure);
     for (const waiter of this.waiters) waiter(failure);
     if (this.#queue.pending() === 0) return;
     this.#nextTurn ??= setImmediate(() => {
@@ -82,23 +85,17 @@ export class Dispatcher {
     });
   }
 
-  #settle(batch: Batch, result: SendResult): Failure | undefined {
-    if (result.type === 'withdrawn') return undefined;
-    if (result.type !== 'accepted' && result.type !== 'rejected') {
-      this.#retryLater(batch, result);
-      return result;
-    }
+  #settle(batch: Batch, result: FinalResult): void {
     this.timing.answered();
     this.#lastFailure = undefined;
     if (result.type === 'rejected' && batch.count > 1) {
       this.#queue.split(batch, true);
-      return undefined;
+      return;
     }
     const rejected = result.type === 'rejected' ? batch.count : Math.min(result.rejectedSpans ?? 0, batch.count);
     this.#queue.remove(batch);
     this.#counts.delivered += batch.count - rejected;
     this.#counts.drop(rejected, result.reason ?? 'the receiver rejected them');
-    return undefined;
   }
 
   #retryLater(batch: Batch, failure: Failure): void {

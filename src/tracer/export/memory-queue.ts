@@ -87,12 +87,8 @@ export class MemoryQueue implements BatchQueue<SpanBatch> {
 
   split(batch: SpanBatch): void {
     const middle = batch.count >> 1;
-    const halves = [batch.spans.slice(0, middle), batch.spans.slice(middle)].map((spans) => ({
-      ...batch,
-      spans,
-      count: spans.length,
-      bytes: total(spans, sizeOfSpan),
-    }));
+    const half = (spans: FinishedSpan[]) => ({ ...batch, spans, count: spans.length, bytes: total(spans, sizeOfSpan) });
+    const halves = [batch.spans.slice(0, middle), batch.spans.slice(middle)].map(half);
     this.batches.splice(this.batches.indexOf(batch), 1, ...halves);
   }
 

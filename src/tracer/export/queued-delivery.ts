@@ -3,7 +3,7 @@ import { SpanledgerError } from '../../core/problem.js';
 import { backgroundTimer, untraced, waitAtMost } from '../runtime/background.js';
 import { type ExitWatcher, exitWatchers } from '../runtime/exit.js';
 import type { BatchQueue } from './batch-queue.js';
-import type { SpanCounts } from './counts.js';
+import type { DeliveryCounts, SpanCounts } from './counts.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Failure } from './send-result.js';
 
@@ -12,13 +12,6 @@ const GATHER_MILLIS = 100;
 const RECOVER_MILLIS = 2000;
 /** How long a process that has finished its work waits for the receiver's next acceptance. */
 const EXIT_GRACE_MILLIS = 1500;
-
-/** Spans since this process started. `pending` includes what an earlier process left in the spool. */
-export interface DeliveryCounts {
-  delivered: number;
-  pending: number;
-  dropped: number;
-}
 
 /** Takes spans into a queue, and waits for it to empty at a flush, at shutdown and at exit. No method throws. */
 export class QueuedDelivery implements ExitWatcher {
@@ -160,23 +153,18 @@ export class QueuedDelivery implements ExitWatcher {
 
   #hurry(): void {
     if (this.closed) return;
-    untraced(() => this.#recover());
+    untraced(() => this.#queue.recover?.());
     const now = performance.now();
     this.#dispatcher.timing.pausedUntil = this.#dispatcher.timing.pacedUntil = 0;
     for (const batch of this.#queue.batches) batch.dueAt = Math.min(batch.dueAt, now);
     this.#dispatcher.dispatch();
   }
 
-  #recover(): void {
-    this.#queue.recover?.();
-    this.#queue.retryDisk?.();
-  }
-
   #recoverIn(millis: number): void {
     this.#recoverTimer = backgroundTimer(() => {
       // First, so that a report's handler that shuts down can cancel it.
       this.#recoverIn(RECOVER_MILLIS);
-      this.#recover();
+      this.#queue.recover?.();
       this.#dispatcher.dispatch();
     }, millis);
   }

@@ -1,11 +1,9 @@
-/** What became of one attempt to send a batch. */
-export type SendResult =
-  | { type: 'accepted'; rejectedSpans?: number; reason?: string }
-  /** The batch was replaced or handed over before it was sent. */
-  | { type: 'withdrawn' }
-  /** The receiver will never take this batch as it is. */
-  | { type: 'rejected'; reason: string }
-  | Failure;
+/** What became of one attempt to send a batch. `withdrawn`: it was replaced or handed over before it was sent. */
+export type SendResult = FinalResult | Failure | { type: 'withdrawn' };
+
+/** `rejected`: the receiver will never take this batch as it is. */
+export type FinalResult =
+  { type: 'accepted'; rejectedSpans?: number; reason?: string } | { type: 'rejected'; reason: string };
 
 /** The batch is kept and sent again. */
 export interface Failure {

@@ -8,6 +8,9 @@ const MAX_PAUSE_MILLIS = 5000;
 const MAX_PAUSE_IN_FLUSH_MILLIS = 1000;
 const MAX_BATCH_DELAY_MILLIS = 30_000;
 
+const backOff = (failures: number, maxMillis: number): number =>
+  Math.min(maxMillis, FIRST_RETRY_MILLIS * 2 ** (failures - 1)) * (0.5 + Math.random() / 2);
+
 /** When the next request may start. Times are on the `performance.now()` clock. */
 export class SendTiming {
   failuresInARow = 0;
@@ -18,9 +21,8 @@ export class SendTiming {
   pacedUntil = 0;
 
   delayOf(batch: Batch, paced: boolean | undefined): number {
-    return (
-      Math.max(batch.dueAt, paced ? this.pacedUntil : 0, this.pausedUntil, this.throttledUntil) - performance.now()
-    );
+    const pacedUntil = paced ? this.pacedUntil : 0;
+    return Math.max(batch.dueAt, pacedUntil, this.pausedUntil, this.throttledUntil) - performance.now();
   }
 
   sent(): void {
@@ -34,16 +36,10 @@ export class SendTiming {
   /** Pauses all sending, and the batch for longer if the failure may be its own. */
   failed(batch: Batch, failure: Failure, flushing: boolean): void {
     const now = performance.now();
-    const backOff = (failures: number, maxMillis: number) => {
-      const millis = Math.min(
-        FIRST_RETRY_MILLIS * 2 ** (failures - 1),
-        flushing ? MAX_PAUSE_IN_FLUSH_MILLIS : maxMillis,
-      );
-      return now + millis * (0.5 + Math.random() / 2);
-    };
-    this.pausedUntil = backOff(++this.failuresInARow, MAX_PAUSE_MILLIS);
+    this.pausedUntil = now + backOff(++this.failuresInARow, flushing ? MAX_PAUSE_IN_FLUSH_MILLIS : MAX_PAUSE_MILLIS);
     this.throttledUntil = Math.max(this.throttledUntil, now + (failure.retryAfterMillis ?? 0));
     this.pacedUntil = 0;
-    batch.dueAt = failure.type === 'failed' ? backOff(++batch.failures, MAX_BATCH_DELAY_MILLIS) : this.pausedUntil;
+    const maxDelay = flushing ? MAX_PAUSE_IN_FLUSH_MILLIS : MAX_BATCH_DELAY_MILLIS;
+    batch.dueAt = failure.type === 'failed' ? now + backOff(++batch.failures, maxDelay) : this.pausedUntil;
   }
 }

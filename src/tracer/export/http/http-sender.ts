@@ -76,8 +76,7 @@ export class HttpSender {
         socket.once('connect', () => clearTimeout(timer)).once('close', () => clearTimeout(timer));
       });
       outgoing.on('error', (error: NodeJS.ErrnoException) => {
-        // The receiver closed an idle connection just as it was reused, which says nothing about its health.
-        // Node's HTTP documentation gives this retry under `request.reusedSocket`.
+        // An idle connection closed just as it was reused. Node documents this retry under `request.reusedSocket`.
         if (outgoing.reusedSocket && error.code === 'ECONNRESET') resolve(this.#post(body, signal));
         else reject(error);
       });

@@ -26,6 +26,8 @@ export const byAge = (a: SpoolFile, b: SpoolFile): number => (a.id < b.id ? -1 :
 
 export const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'ENOENT';
 
+const sizeOf = (parts: Buffer[]): number => total(parts, (part) => part.length);
+
 function succeeds(action: () => void): boolean {
   try {
     action();
@@ -91,9 +93,8 @@ export class SpoolFolder {
 
   /** Empty if the folder cannot be read. */
   listOtherOwners(): SpoolFile[] {
-    return succeeds(() => this.#locate())
-      ? filesIn(this.#locate().path).filter(({ owner }) => owner !== this.owner)
-      : [];
+    if (!succeeds(() => this.#locate())) return [];
+    return filesIn(this.#locate().path).filter((file) => file.owner !== this.owner);
   }
 
   /** The files in this service's default spools for other destinations. */
@@ -108,13 +109,7 @@ export class SpoolFolder {
   create(parts: Buffer[], count: number, createdLike?: SpoolFile): SpoolFile {
     const time = createdLike?.id.slice(0, 13) ?? String(Date.now()).padStart(13, '0');
     const id = `${time}-${(this.#sequence++).toString(36).padStart(6, '0')}${randomBytes(4).toString('hex')}`;
-    const file = {
-      folder: this.#locate().path,
-      id,
-      owner: this.owner,
-      count,
-      bytes: total(parts, (part) => part.length),
-    };
+    const file = { folder: this.#locate().path, id, owner: this.owner, count, bytes: sizeOf(parts) };
     for (let attempt = 1; ; attempt++) {
       try {
         if (attempt > 1) {
@@ -136,7 +131,7 @@ export class SpoolFolder {
   append(file: SpoolFile, parts: Buffer[], count: number): SpoolFile {
     if (fs.lstatSync(pathOf(file)).size !== file.bytes) throw new Error('The file is not as long as its name says');
     write(pathOf(file), 'r+', parts, file.bytes);
-    const grown = { ...file, count: file.count + count, bytes: file.bytes + total(parts, (part) => part.length) };
+    const grown = { ...file, count: file.count + count, bytes: file.bytes + sizeOf(parts) };
     fs.renameSync(pathOf(file), pathOf(grown));
     return grown;
   }
@@ -156,18 +151,18 @@ export class SpoolFolder {
   }
 
   #locate(): SpoolLocation {
+    if (this.#location) return this.#location;
     let failure: unknown;
-    for (const location of this.#location ? [] : this.#locations) {
+    for (const location of this.#locations) {
       try {
         prepare(location);
         this.#location = location;
-        break;
+        return location;
       } catch (error) {
         failure ??= error;
       }
     }
-    if (!this.#location) throw failure;
-    return this.#location;
+    throw failure;
   }
 }
 

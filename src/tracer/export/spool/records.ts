@@ -40,11 +40,8 @@ const checksumOf = (view: DataView, at: number): number =>
 /** Writes a header. The payload follows, and then `endRecord` with the position returned here. */
 export function beginRecord(writer: BufferWriter, source: SpooledSource, kind = SPAN): number {
   const start = writer.pos;
-  writer
-    .fixed32(MARKER_WORD | (kind << 24))
-    .fixed32(0)
-    .fixed32(0)
-    .fixed32(source.id);
+  writer.fixed32(MARKER_WORD | (kind << 24));
+  writer.fixed32(0).fixed32(0).fixed32(source.id);
   return start;
 }
 

@@ -36,9 +36,7 @@ export function findUndeliverable(folder: SpoolFolder): SpoolFile[] {
 export function reportUndeliverable(files: SpoolFile[], report: Report): void {
   if (files.length === 0) return;
   const folders = [...new Set(files.map((file) => file.folder))].join(', ');
-  report(
-    'spool_orphaned',
-    `${total(files, (file) => file.count)} spans wait for an exporter with another endpoint or other headers. ` +
-      `If none will run again, give an OtlpExporter their folder as spoolDir: ${folders}`,
-  );
+  const count = total(files, (file) => file.count);
+  const advice = `If none will run again, give an OtlpExporter their folder as spoolDir: ${folders}`;
+  report('spool_orphaned', `${count} spans wait for an exporter with another endpoint or other headers. ${advice}`);
 }

@@ -94,10 +94,8 @@ export class SegmentList {
     } catch (cause) {
       if (!isMissing(cause)) return { type: 'failed', reason: `${pathOf(file)} cannot be read`, cause };
       this.remove(segment);
-      counts.report(
-        'spool_damaged',
-        `${pathOf(file)} is gone with ${count} spans: another process took it over or dropped it, or it was deleted`,
-      );
+      const causes = 'another process took it over or dropped it, or it was deleted';
+      counts.report('spool_damaged', `${pathOf(file)} is gone with ${count} spans: ${causes}`);
       return { type: 'withdrawn' };
     }
     const { spans, damagedBytes } = readRecords(bytes, sources);

@@ -31,11 +31,8 @@ export class SizeBound {
   }
 
   trimFiles(segments: SegmentList): number {
-    const files = [
-      ...this.ofOtherDestinations,
-      ...this.ofOtherOwners,
-      ...segments.all.flatMap(({ file }) => file ?? []),
-    ];
+    const ownFiles = segments.all.flatMap(({ file }) => file ?? []);
+    const files = [...this.ofOtherDestinations, ...this.ofOtherOwners, ...ownFiles];
     let excess = total(files, (file) => file.bytes) - this.maxBytes;
     let dropped = 0;
     for (const file of excess > 0 ? files.sort(byAge) : []) {

@@ -92,9 +92,9 @@ export class Spool implements BatchQueue<Segment> {
     this.#recovered = true;
     this.#segments.prependFiles(takeAbandoned(folder, atStart, this.batches.length === 0));
     this.#bound.ofOtherOwners = folder.listOtherOwners();
-    if (!atStart) return;
-    this.#bound.ofOtherDestinations = findUndeliverable(folder);
-    reportUndeliverable(this.#bound.ofOtherDestinations, this.#counts.report);
+    if (atStart) this.#bound.ofOtherDestinations = findUndeliverable(folder);
+    if (atStart) reportUndeliverable(this.#bound.ofOtherDestinations, this.#counts.report);
+    this.retryDisk();
   }
 
   async send(segment: Segment, signal: AbortSignal): Promise<SendResult> {
