@@ -1,12 +1,11 @@
 import type { AbstractAgent, Message } from '@ag-ui/client';
 import type { Json } from '../../core/json/json.js';
 import { freezeLike } from './state/freeze.js';
-import type { Thread } from './thread.js';
+import type { Thread, ThreadLink } from './thread.js';
 
 /** Keeps one agent's state equal to the bus of the thread that it is on. */
-export class AgentLink {
+export class AgentLink implements ThreadLink {
   readonly agent: AbstractAgent;
-  /** Undoes the attachment that made this link. */
   readonly detach: () => void;
   thread: Thread | undefined;
   /** True while the agent is being given a snapshot, which it echoes to its subscribers. */
@@ -35,10 +34,8 @@ export class AgentLink {
     if (!thread.seededMessages && !(this.#seededIds.size > 0 && this.#changesTenant(thread))) return;
     const seed = thread.seededMessages ?? [];
     const replaced = new Set([...this.#seededIds, ...seed.map(({ id }) => id)]);
-    this.seedMessages(
-      seed,
-      this.agent.messages.filter(({ id }) => !replaced.has(id)),
-    );
+    const own = this.agent.messages.filter(({ id }) => !replaced.has(id));
+    this.seedMessages(seed, own);
   }
 
   leave(): void {

@@ -4,12 +4,12 @@ import { currentTenant } from '../../tracer/context/ambient.js';
 import { callSafely } from '../../tracer/runtime/call-safely.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import { AgentLink } from './agent-link.js';
+import { beforeMethod, reportUnknownInput, subscribeFirst, wrapFetch } from './compat.js';
 import { reportObserverFailure } from './state/state-bus.js';
 import { Stream } from './stream.js';
 import { resolveKey, type ThreadKey } from './thread-key.js';
 import type { Threads } from './threads.js';
-import { sendTraceparent } from './traceparent.js';
-import { beforeMethod } from './wrap-method.js';
+import { withTraceparent } from './traceparent.js';
 
 export interface AttachOptions {
   /** The `scope` of this agent's thread keys. */
@@ -18,7 +18,7 @@ export interface AttachOptions {
   recordUsage?: boolean;
 }
 
-export type EventObserver = (key: ThreadKey, event: AGUIEvent) => unknown;
+export type EventObserver = ((key: ThreadKey, event: AGUIEvent) => unknown) | undefined;
 
 const attachments = new WeakMap<AgentSubscriber, Attachment>();
 
@@ -26,7 +26,7 @@ const attachments = new WeakMap<AgentSubscriber, Attachment>();
 export class Attachment {
   readonly #agent: AbstractAgent;
   readonly #threads: Threads;
-  readonly #eventObserver: EventObserver | undefined;
+  readonly #eventObserver: EventObserver;
   readonly #recordUsage: boolean;
   /** As it was at `attach`; its tenant serves for runs outside any `withOrg`. */
   readonly #key: ThreadKey;
@@ -40,8 +40,8 @@ export class Attachment {
   #connects = 0;
   #detached = false;
 
-  static of(agent: AbstractAgent, threads: Threads, observer: EventObserver | undefined, options: AttachOptions) {
-    for (const subscriber of agent.subscribers) {
+  static of(agent: AbstractAgent, threads: Threads, observer: EventObserver, options: AttachOptions) {
+    for (const subscriber of agent.subscribers ?? []) {
       const known = attachments.get(subscriber);
       if (!known || known.#threads !== threads) continue;
       if (known.#agent === agent) return known;
@@ -52,34 +52,24 @@ export class Attachment {
     return new Attachment(agent, threads, observer, options);
   }
 
-  private constructor(
-    agent: AbstractAgent,
-    threads: Threads,
-    eventObserver: EventObserver | undefined,
-    { scope, recordUsage = true }: AttachOptions,
-  ) {
+  private constructor(agent: AbstractAgent, threads: Threads, observer: EventObserver, options: AttachOptions) {
     this.#agent = agent;
     this.#threads = threads;
-    this.#eventObserver = eventObserver;
-    this.#recordUsage = recordUsage;
-    this.#key = resolveKey({ threadId: agent.threadId, scope });
+    this.#eventObserver = observer;
+    this.#recordUsage = options.recordUsage ?? true;
+    this.#key = resolveKey({ threadId: agent.threadId, scope: options.scope });
     if (threads.disposed) return;
     const subscriber = this.#subscriber();
     attachments.set(subscriber, this);
-    // First in line, so that no subscriber's stopPropagation hides an event.
-    agent.subscribers = [subscriber, ...agent.subscribers];
-    // Subscribers are not told of these calls, and cannot tell them from a run or a stream that was cut.
     const cancel = (): void => {
       for (const stream of this.#live) if (stream.agent === agent) stream.cancelled = true;
     };
     this.#undo.push(
-      () => {
-        agent.subscribers = agent.subscribers.filter((other) => other !== subscriber);
-      },
+      subscribeFirst(agent, subscriber),
       beforeMethod(agent, 'abortRun', cancel),
       beforeMethod(agent, 'detachActiveRun', cancel),
       beforeMethod(agent, 'connectAgent', () => this.#connects++),
-      sendTraceparent(agent, this.#live),
+      wrapFetch(agent, (send) => withTraceparent(send, this.#live)),
     );
     this.#stopWaiting = threads.joinWhenOpen(this.#key, this.#linkOf(agent));
   }
@@ -135,6 +125,7 @@ export class Attachment {
 
   #see(input: RunAgentInput, event: AGUIEvent): void {
     const stream = this.#streams.get(input);
+    if (!stream && this.#active) reportUnknownInput();
     const observer = this.#eventObserver;
     if (stream && observer && this.#active) {
       callSafely(() => observer(stream.thread.key, toJson(event) as unknown as AGUIEvent), reportObserverFailure);

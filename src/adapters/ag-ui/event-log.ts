@@ -97,13 +97,8 @@ export class EventLog {
 
   #entryFor(event: AGUIEvent): JsonObject {
     // What a server passes through from its framework can hold its keys and headers.
-    const entry = {
-      ...event,
-      rawEvent: undefined,
-      metadata: undefined,
-      ...this.#replacedFields(event),
-      at: nowMillis(),
-    };
+    const withheld = { rawEvent: undefined, metadata: undefined };
+    const entry = { ...event, ...withheld, ...this.#replacedFields(event), at: nowMillis() };
     return withoutDataUris(toJson(entry)) as JsonObject;
   }
 

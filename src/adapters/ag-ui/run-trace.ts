@@ -1,4 +1,4 @@
-import type { AGUIEvent, Message, RunErrorEvent, RunFinishedEvent, TokenUsage } from '@ag-ui/client';
+import type { AGUIEvent, Message, RunAgentInput, RunErrorEvent, RunFinishedEvent, TokenUsage } from '@ag-ui/client';
 import { Spanledger } from '../../core/events/attributes.js';
 import { parseArguments } from '../../core/genai/parts.js';
 import type { Ending } from '../../tracer/recorder/activity.js';
@@ -6,14 +6,21 @@ import { AgentSpan } from '../../tracer/recorder/agent-span.js';
 import { ModelSpan } from '../../tracer/recorder/model-span.js';
 import { ToolSpan } from '../../tracer/recorder/tool-span.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
-import { Actor } from './actor.js';
+import { AgentTrace } from './agent-trace.js';
 import { EventLog } from './event-log.js';
 import { convertMessages, toolResult } from './messages.js';
-import type { StreamStart } from './stream.js';
+import type { Thread } from './thread.js';
 import { recordFor } from './thread-key.js';
 
 // The client makes one up for an agent without an id, and it would make every span's name unique.
 const GENERATED_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+export interface RunStart {
+  agent: { agentId?: string };
+  input: RunAgentInput;
+  thread: Thread;
+  recordUsage: boolean;
+}
 
 interface Call {
   span: ToolSpan;
@@ -26,23 +33,23 @@ type AgentEnding = Ending & { output?: unknown };
 /** Translates the events of one run into spans. */
 export class RunTrace {
   readonly span: AgentSpan;
-  readonly #start: StreamStart;
-  readonly #main: Actor;
-  readonly #subagents = new Map<string, Actor>();
+  readonly #start: RunStart;
+  readonly #main: AgentTrace;
+  readonly #subagents = new Map<string, AgentTrace>();
   /** The tool calls that have no result yet. */
   readonly #calls = new Map<string, Call>();
   #log: EventLog | undefined;
   #messagesSnapshot: Message[] = [];
   #inputRecorded = false;
 
-  constructor(start: StreamStart, runId: string, onEnd: () => void) {
+  constructor(start: RunStart, runId: string, onEnd: () => void) {
     const { agent, thread } = start;
     const id = agent.agentId && !GENERATED_ID.test(agent.agentId) ? agent.agentId : undefined;
     const identity = { name: id ?? 'agent', id, conversationId: thread.key.threadId, sourceRunId: runId };
     const span = recordFor(thread.key, true, (placement) => new AgentSpan(thread.source, { ...identity, placement }));
     this.span = span;
     this.#start = start;
-    this.#main = new Actor(span);
+    this.#main = new AgentTrace(span);
     this.#log = span.content && new EventLog(span.content);
     span.set(Spanledger.stateScope, thread.key.scope);
     thread.runs.push(span);
@@ -61,10 +68,10 @@ export class RunTrace {
     this.#log?.add(event);
     switch (event.type) {
       case 'TEXT_MESSAGE_CONTENT':
-        if (this.span.content) this.#actorOf(event).say(event.messageId, event.delta);
+        if (this.span.content) this.#agentOf(event).say(event.messageId, event.delta);
         break;
       case 'TEXT_MESSAGE_START':
-        this.#actorOf(event).startMessage(event.messageId, event.role);
+        this.#agentOf(event).startMessage(event.messageId, event.role);
         break;
       case 'MESSAGES_SNAPSHOT':
         if (this.span.content) this.#messagesSnapshot = event.messages;
@@ -75,13 +82,13 @@ export class RunTrace {
         this.#start.thread.rememberRun(event.runId, this.span);
         break;
       case 'STEP_STARTED':
-        this.#actorOf(event).startStep(event.stepName);
+        this.#agentOf(event).startStep(event.stepName);
         break;
       case 'STEP_FINISHED':
-        this.#actorOf(event).endStep(event.stepName);
+        this.#agentOf(event).endStep(event.stepName);
         break;
       case 'TOOL_CALL_START':
-        this.#startCall(this.#actorOf(event), event.toolCallId, event.toolCallName);
+        this.#startCall(this.#agentOf(event), event.toolCallId, event.toolCallName);
         break;
       case 'TOOL_CALL_ARGS': {
         const call = this.#calls.get(event.toolCallId);
@@ -94,9 +101,9 @@ export class RunTrace {
       case 'SUBAGENT_STARTED': {
         const caller = this.#calls.get(event.parentToolCallId ?? '')?.span;
         caller?.setRequest({ integration: 'agent' });
-        const parent = caller ?? this.#actorOf({ subagentRunId: event.parentSubagentRunId }).innermost;
+        const parent = caller ?? this.#agentOf({ subagentRunId: event.parentSubagentRunId }).innermost;
         const span = new AgentSpan(parent, { name: event.name, sourceRunId: event.subagentRunId });
-        this.#subagents.set(event.subagentRunId, new Actor(span));
+        this.#subagents.set(event.subagentRunId, new AgentTrace(span));
         break;
       }
       case 'SUBAGENT_FINISHED': {
@@ -110,7 +117,7 @@ export class RunTrace {
       case 'RUN_FINISHED':
       case 'RUN_ERROR':
         if (this.#start.recordUsage) for (const usage of event.usage ?? []) this.#recordUsage(usage);
-        this.end(event.type === 'RUN_ERROR' ? failureOf(event) : outcomeOf(event));
+        this.end(event.type === 'RUN_ERROR' ? failureOf(event) : endingOf(event));
         break;
     }
   }
@@ -134,7 +141,7 @@ export class RunTrace {
     if (this.span.ended) return;
     this.#recordInput();
     for (const call of this.#calls.values()) recordArguments(call);
-    for (const actor of this.#subagents.values()) actor.recordOutput();
+    for (const agent of this.#subagents.values()) agent.recordOutput();
     if (!this.span.content) return;
     const sent = new Set(this.#start.input.messages.map(({ id }) => id));
     const answers = this.#messagesSnapshot.filter(({ id, role }) => role === 'assistant' && !sent.has(id));
@@ -143,16 +150,16 @@ export class RunTrace {
     this.#log = undefined;
   }
 
-  #actorOf({ subagentRunId }: { subagentRunId?: string }): Actor {
+  #agentOf({ subagentRunId }: { subagentRunId?: string }): AgentTrace {
     return (subagentRunId !== undefined && this.#subagents.get(subagentRunId)) || this.#main;
   }
 
-  #startCall(actor: Actor, callId: string, name: string): void {
+  #startCall(agent: AgentTrace, callId: string, name: string): void {
     // The client takes a second start as the same call, with its arguments sent anew.
     const frontend = this.#start.input.tools.some((tool) => tool.name === name);
     const span =
       this.#calls.get(callId)?.span ??
-      new ToolSpan(actor.innermost, { name, callId, integration: frontend ? 'library' : 'service' });
+      new ToolSpan(agent.innermost, { name, callId, integration: frontend ? 'library' : 'service' });
     this.#calls.set(callId, { span, text: '' });
   }
 
@@ -165,10 +172,10 @@ export class RunTrace {
   }
 
   #endSubagent(id: string, ending: AgentEnding): void {
-    const actor = this.#subagents.get(id);
+    const agent = this.#subagents.get(id);
     this.#subagents.delete(id);
-    actor?.recordOutput();
-    actor?.span.end(ending);
+    agent?.recordOutput();
+    agent?.span.end(ending);
   }
 
   /** The protocol gives no times for model calls, so the span marks a moment and has no latency. */
@@ -195,7 +202,7 @@ function failureOf({ code, message }: Pick<RunErrorEvent, 'code' | 'message'>): 
   return code === 'abort' ? { status: 'cancelled' } : { status: 'failed', error: { name: code, message } };
 }
 
-function outcomeOf({ outcome, result }: RunFinishedEvent): AgentEnding {
+function endingOf({ outcome, result }: RunFinishedEvent): AgentEnding {
   const status = outcome?.type === 'interrupt' ? 'paused' : outcome?.type === 'cancelled' ? 'cancelled' : 'succeeded';
   return { status, output: result };
 }

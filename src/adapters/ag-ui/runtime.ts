@@ -1,6 +1,7 @@
 import type { AbstractAgent, AGUIEvent, Message } from '@ag-ui/client';
 import type { JsonObject } from '../../core/json/json.js';
-import { type AdapterOptions, Source } from '../../tracer/recorder/source.js';
+import { checkOptions, Rule } from '../../core/options.js';
+import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../../tracer/recorder/source.js';
 import { Attachment, type AttachOptions, type EventObserver } from './attachment.js';
 import type { StateBus } from './state/state-bus.js';
 import type { RunTraceIds } from './thread.js';
@@ -17,12 +18,12 @@ export interface AgentRuntimeOptions<State = JsonObject> extends AdapterOptions 
 /** Keeps one `StateBus` for each AG-UI thread, and records the commits and the runs of the agents attached to it. */
 export class AgentRuntime<State = JsonObject> {
   readonly #threads: Threads;
-  readonly #eventObserver: EventObserver | undefined;
+  readonly #eventObserver: EventObserver;
 
-  constructor({ busObserver, eventObserver, tracerProvider }: AgentRuntimeOptions<State> = {}) {
-    for (const [name, observer] of Object.entries({ busObserver, eventObserver })) {
-      if (observer !== undefined && typeof observer !== 'function') throw new TypeError(`${name} must be a function`);
-    }
+  constructor(options: AgentRuntimeOptions<State> = {}) {
+    const rules = { busObserver: Rule.function, eventObserver: Rule.function, ...ADAPTER_OPTIONS };
+    checkOptions('AgentRuntime', options, rules);
+    const { busObserver, eventObserver, tracerProvider } = options;
     this.#eventObserver = eventObserver;
     this.#threads = new Threads(
       new Source({ framework: 'ag_ui', tracerProvider }),
@@ -33,6 +34,7 @@ export class AgentRuntime<State = JsonObject> {
   /** Traces the agent's runs and keeps its state equal to its thread's. Returns a function that detaches it. */
   attach(agent: AbstractAgent, options: AttachOptions = {}): () => void {
     if (typeof agent?.subscribe !== 'function') throw new TypeError('attach takes an agent from @ag-ui/client');
+    checkOptions('attach', options, { scope: Rule.string, recordUsage: Rule.boolean });
     return Attachment.of(agent, this.#threads, this.#eventObserver, options).detach;
   }
 

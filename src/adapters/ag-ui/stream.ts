@@ -3,17 +3,14 @@ import type { Json } from '../../core/json/json.js';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { shared } from '../../tracer/runtime/globals.js';
 import type { AgentLink } from './agent-link.js';
-import { RunTrace } from './run-trace.js';
+import { type RunStart, RunTrace } from './run-trace.js';
 import { freezeLike } from './state/freeze.js';
 import type { Thread } from './thread.js';
 
-export interface StreamStart {
+export interface StreamStart extends RunStart {
   agent: AbstractAgent;
-  input: RunAgentInput;
-  thread: Thread;
   /** Whether it comes from `connectAgent`, which may hold no run or replay old ones. */
   connects: boolean;
-  recordUsage: boolean;
   /** Holds the stream while a run of it is open. */
   live: Set<Stream>;
 }

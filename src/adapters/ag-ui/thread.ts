@@ -1,11 +1,11 @@
 import type { Message } from '@ag-ui/client';
+import QuickLRU from 'quick-lru';
 import type { Json } from '../../core/json/json.js';
 import type { Activity, Placement, SpanOwner } from '../../tracer/recorder/activity.js';
 import type { Source } from '../../tracer/recorder/source.js';
 import { recordStateChange } from '../../tracer/recorder/state-change.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
 import { guarded } from '../../tracer/runtime/problems.js';
-import type { AgentLink } from './agent-link.js';
 import { StateBus } from './state/state-bus.js';
 import { StateHistory } from './state/state-history.js';
 import { recordFor, type ThreadKey } from './thread-key.js';
@@ -17,33 +17,27 @@ export interface RunTraceIds {
   orgId?: string;
 }
 
-const MAX_REMEMBERED_RUNS = 1000;
+/** What a thread needs of an agent that follows it. */
+export interface ThreadLink {
+  readonly agent: { threadId: string };
+  seedMessages(seed: Message[]): void;
+  pullState(): void;
+  leave(): void;
+  /** Undoes the attachment that made this link. */
+  detach(): void;
+}
+
 // Span times are whole microseconds; two of them survive rounding.
 const TICK_MILLIS = 0.002;
 // Not kept on the thread, so that one closed and opened again still sorts after its earlier self.
 let lastCommitMillis = 0;
 
-/** Disposing a thread's bus closes the thread, or the runtime would go on handing out a dead one. */
-class ThreadBus extends StateBus<Json> {
-  readonly #onDispose: () => void;
-
-  constructor(onDispose: () => void) {
-    super();
-    this.#onDispose = onDispose;
-  }
-
-  override dispose(): void {
-    super.dispose();
-    this.#onDispose();
-  }
-}
-
 /** One conversation: its bus, the record of its commits, its runs and the agents that follow it. */
 export class Thread {
   readonly key: Readonly<ThreadKey>;
   readonly source: Source;
-  readonly bus: StateBus<Json>;
-  readonly links = new Set<AgentLink>();
+  readonly bus = new StateBus<Json>();
+  readonly links = new Set<ThreadLink>();
   /** The open run spans, oldest first. */
   readonly runs: Activity[] = [];
   /** Seeded messages, kept for agents that join before the next run. */
@@ -51,17 +45,19 @@ export class Thread {
   written = false;
   closed = false;
   readonly #history = new StateHistory();
-  readonly #traces = new Map<string, RunTraceIds>();
+  readonly #traces = new QuickLRU<string, RunTraceIds>({ maxSize: 1000 });
 
   constructor(key: Readonly<ThreadKey>, source: Source, onClose: () => void) {
     this.key = key;
     this.source = source;
-    this.bus = new ThreadBus(() => {
+    // Disposing the bus closes the thread, or the runtime would go on handing out a dead one.
+    this.bus.dispose = () => {
       if (this.closed) return;
+      StateBus.prototype.dispose.call(this.bus);
       this.closed = true;
       for (const link of this.links) link.leave();
       onClose();
-    });
+    };
     this.bus.addObserver((tag, snapshot) => {
       this.written = true;
       guarded('A state commit', () => this.#record(tag, snapshot as Json));
@@ -70,14 +66,13 @@ export class Thread {
   }
 
   traceOf(runId: string): RunTraceIds | undefined {
-    return this.#traces.get(runId);
+    return this.#traces.peek(runId);
   }
 
   rememberRun(runId: string, { span, run }: Activity): void {
     if (!span.isRecording()) return;
     const { traceId, spanId } = span.spanContext();
     this.#traces.set(runId, Object.freeze({ traceId, spanId, orgId: run.orgId }));
-    if (this.#traces.size > MAX_REMEMBERED_RUNS) this.#traces.delete(this.#traces.keys().next().value as string);
   }
 
   #record(tag: string | undefined, snapshot: Json): void {

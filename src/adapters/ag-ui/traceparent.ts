@@ -1,21 +1,15 @@
 import { hasSubscribers } from 'node:diagnostics_channel';
-import type { AbstractAgent, HttpAgent } from '@ag-ui/client';
+import type { HttpAgent } from '@ag-ui/client';
 import { context, createContextKey, isSpanContextValid, type SpanContext } from '@opentelemetry/api';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import type { Stream } from './stream.js';
-import { wrapMethod } from './wrap-method.js';
 
 // The key that `suppressTracing` of @opentelemetry/core sets.
 const SUPPRESS_TRACING = createContextKey('OpenTelemetry SDK Context Key SUPPRESS_TRACING');
 
-/** Makes an `HttpAgent`'s requests name their run's span. Returns a function that puts its `fetch` back. */
-export function sendTraceparent(agent: AbstractAgent, streams: ReadonlySet<Stream>): () => void {
-  const http = agent as HttpAgent;
-  return typeof http.fetch === 'function' ? wrapMethod(http, 'fetch', (send) => traced(send, streams)) : () => {};
-}
-
-function traced(send: HttpAgent['fetch'], streams: ReadonlySet<Stream>): HttpAgent['fetch'] {
+/** Makes an `HttpAgent`'s requests name their run's span. */
+export function withTraceparent(send: HttpAgent['fetch'], streams: ReadonlySet<Stream>): HttpAgent['fetch'] {
   return function (this: unknown, url, init) {
     const run = runOf(streams, this, init?.body);
     const headers = run && guarded('An AG-UI request', () => withTraceHeaders(init.headers, run.span.spanContext()));

@@ -53,7 +53,7 @@ export class Agent {
   read(trace: Trace, at: number | undefined): void {
     const step = stepOf(trace);
     if (step) this.#readStep(step, at);
-    else if (trace.guardrailTrace) this.#check(trace.guardrailTrace, at);
+    else if (trace.guardrailTrace) this.#recordGuardrail(trace.guardrailTrace, at);
     else if (trace.failureTrace) this.#failure = { ...trace.failureTrace };
     else if (trace.customOrchestrationTrace) {
       const { startMillis, endMillis } = this.#timeline.interval(undefined, at);
@@ -84,9 +84,9 @@ export class Agent {
 
   /** Ends the turn and all that is open in it. Work that outlasts a turn that succeeded is `incomplete`. */
   end(ending: Ending & { output?: unknown }): void {
-    const outcome = this.#withFailure(ending);
-    const succeeded = (outcome.status ?? 'succeeded') === 'succeeded' && outcome.error === undefined;
-    const rest: Ending = succeeded ? { status: 'incomplete' } : { status: outcome.status, error: outcome.error };
+    const { status, error, endMillis } = this.#withFailure(ending);
+    const succeeded = (status ?? 'succeeded') === 'succeeded' && error === undefined;
+    const rest: Ending = succeeded ? { status: 'incomplete' } : { status, error };
     for (const collaborator of this.collaborators) {
       collaborator.end({ ...(collaborator.finished ? {} : rest), endMillis: this.#timeline.now() });
     }
@@ -94,7 +94,6 @@ export class Agent {
     this.#models.end(rest);
     this.#tools.end(rest);
     this.span.set(Spanledger.sourceTraceId, this.turnId);
-    const { status, error, endMillis } = outcome;
     this.span.end({ status, error, endMillis, output: ending.output ?? this.#finalText });
   }
 
@@ -120,7 +119,7 @@ export class Agent {
 
   #observe(observation: Observation, at: number | undefined): void {
     const { finalResponse, agentCollaboratorInvocationOutput: returned } = observation;
-    if (returned) this.#takeBack(returned, at);
+    if (returned) this.#endCollaborator(returned, at);
     else if (finalResponse) {
       this.#timeline.interval(finalResponse.metadata, at);
       this.finished = true;
@@ -138,7 +137,7 @@ export class Agent {
     recordHandoff(this.span, route, context === undefined ? 'route' : 'context');
   }
 
-  #takeBack(returned: AgentCollaboratorInvocationOutput, at: number | undefined): void {
+  #endCollaborator(returned: AgentCollaboratorInvocationOutput, at: number | undefined): void {
     const { output, metadata } = returned;
     if (metadata?.clientRequestId && this.#repeats.has(metadata.clientRequestId, at)) return;
     // One collaborator may be at work on several requests.
@@ -156,10 +155,8 @@ export class Agent {
     });
   }
 
-  #check(
-    { action, traceId, inputAssessments, outputAssessments, metadata }: GuardrailTrace,
-    at: number | undefined,
-  ): void {
+  #recordGuardrail(guardrail: GuardrailTrace, at: number | undefined): void {
+    const { action, traceId, inputAssessments, outputAssessments, metadata } = guardrail;
     if (metadata?.clientRequestId && this.#repeats.has(metadata.clientRequestId, at)) return;
     const onOutput = outputAssessments?.length || traceId?.includes('-post-');
     const onInput = inputAssessments?.length || traceId?.includes('-pre-');

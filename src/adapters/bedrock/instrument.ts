@@ -1,15 +1,19 @@
-import type { BedrockAgentRuntimeClient } from '@aws-sdk/client-bedrock-agent-runtime';
+import type { BedrockAgentRuntimeClient, ResponseStream } from '@aws-sdk/client-bedrock-agent-runtime';
 import { context } from '@opentelemetry/api';
+import { checkOptions } from '../../core/options.js';
 import type { Ending } from '../../tracer/recorder/activity.js';
-import { type AdapterOptions, Source } from '../../tracer/recorder/source.js';
+import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../../tracer/recorder/source.js';
 import { guarded } from '../../tracer/runtime/problems.js';
-import { Invocation, type StreamEvent } from './invocation.js';
+import { watchAbortSignal } from './compat.js';
+import { Invocation } from './invocation.js';
 import type { AgentRequest } from './request.js';
 
 const MIDDLEWARE = 'spanledgerMiddleware';
 const COMMANDS = new Set<unknown>(['InvokeAgentCommand', 'InvokeInlineAgentCommand']);
 const CALL = 'A Bedrock agent call';
 
+/** An inline agent's events have the same shape, less the agent's ids. */
+type Completion = AsyncIterable<ResponseStream>;
 export type BedrockClient = Pick<BedrockAgentRuntimeClient, 'config' | 'middlewareStack'>;
 
 /** Traces the client's `InvokeAgent` and `InvokeInlineAgent` calls. Returns the same client. */
@@ -17,13 +21,15 @@ export function instrumentBedrock<Client extends BedrockClient>(client: Client, 
   if (typeof client?.middlewareStack?.add !== 'function') {
     throw new TypeError('instrumentBedrock needs a BedrockAgentRuntimeClient');
   }
+  checkOptions('instrumentBedrock', options, ADAPTER_OPTIONS);
   const source = new Source({ framework: 'bedrock_agents', tracerProvider: options.tracerProvider });
   if (client.middlewareStack.identify().some((entry) => entry.startsWith(MIDDLEWARE))) return client;
 
+  const abortSignal = watchAbortSignal(client);
   client.middlewareStack.add(
-    (next, { commandName, __smithy_context: call }) => {
+    (next, { commandName }) => {
       if (!COMMANDS.has(commandName)) return next;
-      const signal = call?.abortSignal as { aborted: boolean } | undefined;
+      const signal = abortSignal();
       return async (args) => {
         const asked = args.input as AgentRequest;
         const request = { ...asked, enableTrace: asked.enableTrace ?? true };
@@ -33,9 +39,8 @@ export function instrumentBedrock<Client extends BedrockClient>(client: Client, 
         if (!invocation) return next(args);
         try {
           const result = await context.with(invocation.context, () => next({ ...args, input: request }));
-          const output = result.output as { completion?: AsyncIterable<StreamEvent> };
-          if (output.completion)
-            output.completion = new ObservedStream(output.completion, invocation, !asked.enableTrace);
+          const output = result.output as { completion?: Completion };
+          if (output.completion) output.completion = observed(output.completion, invocation, !asked.enableTrace);
           else guarded(CALL, () => invocation.end({}));
           return result;
         } catch (error) {
@@ -49,34 +54,25 @@ export function instrumentBedrock<Client extends BedrockClient>(client: Client, 
   return client;
 }
 
-/** The same stream, read at the caller's pace. `hidesTraces` keeps out the events that the caller did not ask for. */
-class ObservedStream implements AsyncIterable<StreamEvent> {
-  readonly #completion: AsyncIterable<StreamEvent>;
-  readonly #invocation: Invocation;
-  readonly #hidesTraces: boolean;
-  #first: StreamEvent | undefined;
-
-  constructor(completion: AsyncIterable<StreamEvent>, invocation: Invocation, hidesTraces: boolean) {
-    this.#completion = completion;
-    this.#invocation = invocation;
-    this.#hidesTraces = hidesTraces;
-  }
-
-  async *[Symbol.asyncIterator](): AsyncIterator<StreamEvent> {
+/** The same events, read at the caller's pace. `hidesTraces` keeps out the events that the caller did not ask for. */
+function observed(events: Completion, invocation: Invocation, hidesTraces: boolean): Completion {
+  let first: ResponseStream | undefined;
+  async function* read(): AsyncIterator<ResponseStream> {
     let ending: Ending = { status: 'cancelled' };
     try {
-      for await (const event of this.#completion) {
+      for await (const event of events) {
         // The SDK repeats the first event to a second loop.
-        if (event !== this.#first) guarded(CALL, () => this.#invocation.read(event));
-        this.#first ??= event;
-        if (!(this.#hidesTraces && event.trace)) yield event;
+        if (event !== first) guarded(CALL, () => invocation.read(event));
+        first ??= event;
+        if (!(hidesTraces && event.trace)) yield event;
       }
       ending = {};
     } catch (error) {
       ending = { error };
       throw error;
     } finally {
-      guarded(CALL, () => this.#invocation.end(ending));
+      guarded(CALL, () => invocation.end(ending));
     }
   }
+  return { [Symbol.asyncIterator]: read };
 }

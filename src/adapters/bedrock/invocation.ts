@@ -5,11 +5,9 @@ import type { Ending } from '../../tracer/recorder/activity.js';
 import { type AgentConfig, AgentSpan } from '../../tracer/recorder/agent-span.js';
 import type { Source } from '../../tracer/recorder/source.js';
 import { Agent, stepOf } from './agent.js';
+import type { Signal } from './compat.js';
 import { type AgentRequest, configOf, runOf } from './request.js';
 import { Timeline } from './timeline.js';
-
-/** An inline agent's events have the same shape, less the agent's ids. */
-export type StreamEvent = ResponseStream;
 
 // A step's trace id is a UUID for the agent's turn, then the phase and a counter.
 const TURN_ID_LENGTH = 36;
@@ -18,16 +16,15 @@ const TURN_ID_LENGTH = 36;
 export class Invocation {
   readonly #top: Agent;
   readonly #timeline: Timeline;
-  readonly #signal: { aborted: boolean } | undefined;
+  readonly #signal: Signal;
   readonly #streamsAnswer: boolean;
   readonly #collaboratorsByTurn = new Map<string, Agent>();
   readonly #answer: Buffer[] = [];
-  #lastEmitter: Agent | undefined;
   #answered = false;
   #returnedControl: ReturnControlPayload | undefined;
   #unreportedConfig: AgentConfig | undefined;
 
-  constructor(source: Source, request: AgentRequest, region: string | undefined, signal?: { aborted: boolean }) {
+  constructor(source: Source, request: AgentRequest, region: string | undefined, signal: Signal) {
     this.#signal = signal;
     this.#unreportedConfig = configOf(request, region);
     this.#streamsAnswer = request.streamingConfigurations?.streamFinalResponse === true;
@@ -43,7 +40,7 @@ export class Invocation {
     return this.#top.span.context;
   }
 
-  read({ trace: part, chunk, returnControl }: StreamEvent): void {
+  read({ trace: part, chunk, returnControl }: ResponseStream): void {
     const { span } = this.#top;
     span.run.touch();
     const at = this.#timeline.read(part?.eventTime);
@@ -65,12 +62,12 @@ export class Invocation {
     this.#reportConfig();
     const answer = this.#answer.length > 0 ? Buffer.concat(this.#answer.splice(0)).toString() : undefined;
     // An abort closes the stream quietly over HTTP/2, and like a broken socket over HTTP/1.
-    const outcome = this.#outcome(this.#signal?.aborted ? { status: 'cancelled' } : ending);
+    const { status, error } = this.#runEnding(this.#signal?.aborted ? { status: 'cancelled' } : ending);
     this.#top.span.retime(this.#timeline.start, this.#timeline.now());
-    this.#top.end({ status: outcome.status, error: outcome.error, output: this.#returnedControl ?? answer });
+    this.#top.end({ status, error, output: this.#returnedControl ?? answer });
   }
 
-  #outcome(ending: Ending): Ending {
+  #runEnding(ending: Ending): Ending {
     if (ending.error !== undefined) return ending;
     if (this.#returnedControl) return { status: 'paused' };
     const { finished } = this.#top;
@@ -93,23 +90,7 @@ export class Invocation {
       this.#top.turnId ??= turnId;
       return this.#top;
     }
-    // Events come in runs from one agent, and its key is long.
-    const last = this.#lastEmitter;
-    const { agentAliasArn } = callerChain.at(-1) ?? {};
-    const isLast =
-      turnId !== undefined && last?.turnId === turnId && last.aliasArn === agentAliasArn && agentAliasArn !== undefined;
-    if (isLast && !last.span.ended) return last;
     const path = callerChain.length === 0 ? [undefined] : callerChain.slice(1).map((caller) => caller.agentAliasArn);
-    this.#lastEmitter = this.#collaboratorAt(path, turnId, collaboratorName, at);
-    return this.#lastEmitter;
-  }
-
-  #collaboratorAt(
-    path: (string | undefined)[],
-    turnId: string | undefined,
-    collaboratorName: string | undefined,
-    at: number | undefined,
-  ): Agent {
     const key = `${turnId} ${collaboratorName} ${path}`;
     let agent = this.#collaboratorsByTurn.get(key);
     if (agent && !agent.span.ended) return agent;

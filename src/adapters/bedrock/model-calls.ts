@@ -2,6 +2,7 @@ import type { ModelInvocationInput, OrchestrationModelInvocationOutput } from '@
 import type { Activity, Ending } from '../../tracer/recorder/activity.js';
 import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
 import { promptMessages, replyMessages, usageOf } from './model-text.js';
+import { Repeats } from './repeats.js';
 import type { Interval, Timeline } from './timeline.js';
 
 interface Call {
@@ -10,19 +11,19 @@ interface Call {
   prompt?: string;
   promptLength?: number;
   askedAt?: number;
-  /** When the agent acted on the answer. Older traces have no output half, and only this shows that the call ended. */
+  /** When the agent acted on the answer. Older streams have no output trace, and only this shows that the call ended. */
   actedAt?: number;
   rationale?: string;
-  state: 'open' | 'given_up' | 'answered';
+  state: 'open' | 'unanswered' | 'answered';
 }
 
-/** An agent's model calls. A span is made from both halves, since only the second has its times and identity. */
+/** An agent's model calls. A span is made from both traces of a call, since only the second has its times and identity. */
 export class ModelCalls {
   readonly #agent: Activity;
   readonly #timeline: Timeline;
   /** The latest call of each step. */
   readonly #calls = new Map<string | undefined, Call>();
-  readonly #requestIds = new Set<string>();
+  readonly #repeats = new Repeats();
 
   constructor(agent: Activity, timeline: Timeline) {
     this.#agent = agent;
@@ -37,7 +38,7 @@ export class ModelCalls {
   ask({ traceId, foundationModel, inferenceConfiguration, text }: ModelInvocationInput, at: number | undefined): void {
     const earlier = this.#calls.get(traceId);
     if (earlier && earlier.askedAt === at && earlier.promptLength === text?.length) return;
-    if (earlier) this.#giveUp(earlier, { status: 'incomplete' });
+    if (earlier) this.#endUnanswered(earlier, { status: 'incomplete' });
     this.#calls.set(traceId, {
       model: foundationModel,
       settings: { ...inferenceConfiguration },
@@ -52,11 +53,10 @@ export class ModelCalls {
     const call = this.#calls.get(traceId) ?? { state: 'open' };
     const id = metadata?.clientRequestId;
     // When pre-processing rejects an input, the service reports the same call again as post-processing.
-    const repeated = id ? this.#requestIds.has(id) : call.state === 'answered';
+    const repeated = id ? this.#repeats.has(id) : call.state === 'answered';
     call.state = 'answered';
     this.#calls.set(traceId, call);
     if (repeated) return;
-    if (id) this.#requestIds.add(id);
     const reply = rawResponse?.content;
     const interval = this.#timeline.interval(metadata, at, call.askedAt);
     this.#record(call, interval, reply, { id, usage: usageOf(metadata?.usage, reply) });
@@ -69,14 +69,14 @@ export class ModelCalls {
     call.rationale ??= rationale;
   }
 
-  /** Records the calls whose output half has not come. */
+  /** Records the calls whose output trace has not come. */
   end(ending: Ending): void {
-    for (const call of this.#calls.values()) this.#giveUp(call, ending);
+    for (const call of this.#calls.values()) this.#endUnanswered(call, ending);
   }
 
-  #giveUp(call: Call, ending: Ending): void {
+  #endUnanswered(call: Call, ending: Ending): void {
     if (call.state !== 'open') return;
-    call.state = 'given_up';
+    call.state = 'unanswered';
     const moment = this.#timeline.interval(undefined, call.actedAt ?? call.askedAt);
     this.#record(call, moment, call.rationale, call.actedAt === undefined ? ending : {});
   }

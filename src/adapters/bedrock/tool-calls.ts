@@ -39,7 +39,7 @@ interface Result {
   error?: unknown;
 }
 
-/** An agent's tool calls. A span is made from both halves: the first is often stamped after the tool has finished. */
+/** An agent's tool calls. A span is made from both traces of a call: the first is often stamped after the tool has finished. */
 export class ToolCalls {
   readonly #agent: Activity;
   readonly #timeline: Timeline;
@@ -94,12 +94,8 @@ function toolOf(invocation: InvocationInput): Tool | undefined {
   const { actionGroupInvocationInput: action, knowledgeBaseLookupInput: lookup } = invocation;
   if (action) return actionOf(action);
   if (lookup) {
-    return {
-      family: 'KNOWLEDGE_BASE',
-      name: lookup.knowledgeBaseId,
-      type: 'knowledge_base',
-      input: { text: lookup.text },
-    };
+    const { knowledgeBaseId: name, text } = lookup;
+    return { family: 'KNOWLEDGE_BASE', name, type: 'knowledge_base', input: { text } };
   }
   const input = invocation.codeInterpreterInvocationInput;
   return input && { family: 'CODE_INTERPRETER', name: 'code_interpreter', type: 'code_interpreter', input };

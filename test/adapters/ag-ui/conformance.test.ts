@@ -1,4 +1,5 @@
 import { HttpAgent } from '@ag-ui/client';
+import { onTestFinished } from 'vitest';
 import { AgentRuntime } from '../../../src/adapters/ag-ui/index.js';
 import { describeConformance } from '../conformance.js';
 import {
@@ -28,6 +29,8 @@ async function drive({ input, query, result: found, answer, errorMessage, during
   ]);
   const agent = new HttpAgent({ url, initialMessages: [{ id: 'u1', role: 'user', content: input }] });
   new AgentRuntime({ tracerProvider }).attach(agent);
+  // Client 1.0.0 leaves a rejection unhandled if its socket dies, as it would when the server is closed.
+  onTestFinished(() => agent.abortRun());
   await new Promise((resolve) => {
     const onStateChanged = () => {
       if (ending === 'cancel') agent.abortRun();

@@ -4,7 +4,7 @@ import type { AgentSpan } from '../../tracer/recorder/agent-span.js';
 import { startStep } from '../../tracer/recorder/step-span.js';
 
 /** The run's own agent or one of its sub-agents: its span, its open steps and what it has said. */
-export class Actor {
+export class AgentTrace {
   readonly span: AgentSpan;
   readonly #steps = new Map<string, Activity>();
   /** By message id. Empty while content is off. */
