@@ -1,15 +1,13 @@
 import { defineConfig } from 'vitest/config';
-
-const source = (path: string) => new URL(`src/${path}`, import.meta.url).pathname;
+import { entryPoints } from './scripts/entry-points.mjs';
 
 export default defineConfig({
   resolve: {
     // Examples import the package by name; tests run them on the source.
-    alias: [
-      { find: /^spanledger$/, replacement: source('index.ts') },
-      { find: /^spanledger\/evals$/, replacement: source('evals/index.ts') },
-      { find: /^spanledger\/(.+)$/, replacement: source('adapters/$1/index.ts') },
-    ],
+    alias: entryPoints.map(({ specifier, source }) => ({
+      find: new RegExp(`^${specifier}$`),
+      replacement: new URL(source, import.meta.url).pathname,
+    })),
   },
   test: {
     include: ['test/**/*.test.ts'],
