@@ -1,4 +1,3 @@
-import type QuickLRU from 'quick-lru';
 import type { CustomEvents } from '../../core/events/event.js';
 import type { Json } from '../../core/json/json.js';
 import type { ContentCapture } from '../../core/privacy/content.js';
@@ -16,7 +15,7 @@ export interface Policy {
   readonly report: Report;
   readonly openRuns: OpenRuns;
   /** The last configuration reported for each tenant and agent. */
-  readonly agentConfigs: QuickLRU<string, Json>;
+  readonly agentConfigs: Map<string, Json>;
   readonly evaluations: PendingEvaluations;
   /** The host's limit on an attribute's length, once a span has shown it. */
   attributeLimit?: number;

@@ -16,7 +16,7 @@ export class ProcessorPolicy implements Policy {
   readonly customEvents: CustomEvents | undefined;
   readonly redact: Redact | undefined;
   readonly openRuns: OpenRuns;
-  readonly agentConfigs = new QuickLRU<string, Json>({ maxSize: MAX_REMEMBERED_CONFIGS });
+  readonly agentConfigs: Map<string, Json> = new QuickLRU({ maxSize: MAX_REMEMBERED_CONFIGS });
   readonly evaluations = new PendingEvaluations();
   readonly report: Report;
   attributeLimit: number | undefined;

@@ -1,5 +1,4 @@
 import { isSpanContextValid, type Span } from '@opentelemetry/api';
-import QuickLRU from 'quick-lru';
 import { Spanledger } from '../../core/events/attributes.js';
 import { MAX_CONTENT_BYTES } from '../../core/privacy/content.js';
 import { bindingOf } from '../context/binding.js';
@@ -15,7 +14,7 @@ const NO_PROCESSOR: Policy = {
   switchedOff: new Set(['environment.config']),
   report: warnOnce,
   openRuns: new OpenRuns(warnOnce),
-  agentConfigs: new QuickLRU({ maxSize: 1 }),
+  agentConfigs: new Map(),
   evaluations: new PendingEvaluations(),
   attributeLimit: MAX_CONTENT_BYTES,
 };
