@@ -1,6 +1,7 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { entryPoints } from '../../scripts/entry-points.mjs';
 import { codeBlocks, typeCheck } from './consumer.js';
 
 const pages = [
@@ -23,6 +24,21 @@ test('every TypeScript example in the docs type-checks against the built package
   );
   expect(files.length).toBeGreaterThan(10);
   await typeCheck(folder, files, { skipLibCheck: true, rootDir: '.' });
+});
+
+test('the shipped declarations of every entry point resolve', async () => {
+  const folder = mkdtempSync('test/install/.types-');
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const files = ['all.mts', 'all.cts'];
+  for (const file of files) {
+    writeFileSync(join(folder, file), entryPoints.map(({ specifier }) => `import '${specifier}';`).join('\n'));
+  }
+  const errors = await typeCheck(folder, files, { rootDir: '.' }).then(
+    () => [],
+    (error) => error.message.split('\n').filter((line) => line.includes('error TS')),
+  );
+  // The frameworks' own declarations are not ours to mend.
+  expect(errors.filter((line) => !/^[^(]*node_modules\//.test(line))).toEqual([]);
 });
 
 test.each(pages)('the links in %s lead to files', (page) => {
