@@ -9,6 +9,7 @@ export type { ModelRates, Prices } from './core/pricing/price-book.js';
 export type { Redact } from './core/privacy/content.js';
 export type { ProblemKind, SpanledgerError } from './core/problem.js';
 export { agentContextManager } from './tracer/context/context-manager.js';
+export { type Labels, withLabels } from './tracer/context/labels.js';
 export { keepAgentRuns } from './tracer/context/sampler.js';
 export { withOrg } from './tracer/context/tenant.js';
 export { type EventsFromOtlpOptions, eventsFromOtlp } from './tracer/events-from-otlp.js';

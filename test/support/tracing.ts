@@ -2,6 +2,7 @@ import { context, propagation, trace } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { onTestFinished } from 'vitest';
+import { isCallRange } from '../../src/core/events/call-numbers.js';
 import { AgentEventProcessor, agentContextManager } from '../../src/index.js';
 
 /**
@@ -35,13 +36,14 @@ export function startTracing(options = {}, { contextManager = undefined, ...prov
   return {
     processor,
     provider,
+    exporter,
     events,
     problems,
     ofType: (type) => events.filter((event) => event.event_type === type),
-    /** The spans as our processor exported them. */
+    /** The spans as our processor exported them, without range records. */
     async exported() {
       await processor.flush();
-      return exporter.getFinishedSpans();
+      return exporter.getFinishedSpans().filter(({ attributes }) => !isCallRange(attributes));
     },
     /** The spans as another processor on the same provider saw them. */
     originals: () => sibling.getFinishedSpans(),

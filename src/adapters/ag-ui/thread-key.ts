@@ -34,5 +34,7 @@ export function recordFor<T>({ orgId }: ThreadKey, isAgent: boolean, record: (pl
   if (above && binding?.run && binding.orgId !== orgId && (binding.scoped || orgId !== undefined)) {
     placement = { context: trace.deleteSpan(placement.context), links: [{ context: above.spanContext() }] };
   }
-  return (currentTenant()?.orgId || undefined) === orgId ? record(placement) : withOrg(orgId, () => record(placement));
+  return (currentTenant()?.orgId || undefined) === orgId
+    ? record(placement)
+    : withOrg(orgId ?? '', () => record(placement));
 }

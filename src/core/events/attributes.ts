@@ -34,6 +34,10 @@ export const Spanledger = {
   costUsd: 'spanledger.cost_usd',
   priceTable: 'spanledger.price_table',
   duplicateOf: 'spanledger.duplicate_of',
+  callWriter: 'spanledger.call.writer',
+  callNumber: 'spanledger.call.number',
+  callFirst: 'spanledger.call.first',
+  callLast: 'spanledger.call.last',
   enclosingSpanId: 'spanledger.enclosing_span_id',
   invalid: 'spanledger.invalid',
   framework: 'spanledger.framework',
@@ -70,6 +74,11 @@ export const Spanledger = {
   stateScope: 'spanledger.state.scope',
   evaluationNode: 'spanledger.evaluation.node_key',
 } as const;
+
+/** A label's attribute is this and its key. */
+export const LABEL_PREFIX = 'spanledger.label.';
+/** The conventions' key for the label `user`. */
+export const USER_ID = 'user.id';
 
 export const ERROR_TYPE = 'error.type';
 
@@ -111,7 +120,8 @@ export type Kind =
   | 'violation'
   | 'state'
   | 'evaluation'
-  | 'event';
+  | 'event'
+  | 'call_range';
 
 export type RunStatus = 'succeeded' | 'failed' | 'paused' | 'cancelled' | 'incomplete';
 

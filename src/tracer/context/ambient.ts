@@ -2,11 +2,22 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Span } from '@opentelemetry/api';
 import { shared } from '../runtime/globals.js';
 
+/** Labels as a span carries them. */
+export type LabelAttributes = Readonly<Record<string, string>>;
+
+interface LabelScope {
+  readonly attributes: LabelAttributes | undefined;
+  /** The run that was under way when they were set. */
+  readonly enteredIn: object | undefined;
+}
+
 export interface TenantScope {
   /** Empty if the tenant was cleared. */
   readonly orgId: string;
   /** The run that was under way when `withOrg` was called. */
   readonly enteredIn: object | undefined;
+  /** The labels that were set outside any tenant. */
+  readonly outerLabels: LabelAttributes | undefined;
 }
 
 /** A span of the recorder's that the application's code can run inside. */
@@ -18,15 +29,20 @@ export interface EnclosingSpan {
 
 interface Ambient {
   readonly tenant?: TenantScope;
+  readonly labels?: LabelScope;
   readonly enclosing?: EnclosingSpan;
 }
 
-// One storage for both, since each one in use slows every promise on Node 20.
+// One storage for all, since each one in use slows every promise on Node 20.
 const storage = shared('ambient', () => new AsyncLocalStorage<Ambient>());
 const finders = shared('finders', () => new Set<() => EnclosingSpan | undefined>());
 
 export function currentTenant(): TenantScope | undefined {
   return storage.getStore()?.tenant;
+}
+
+export function currentLabels(): LabelScope | undefined {
+  return storage.getStore()?.labels;
 }
 
 export function withAmbient<T>(change: Ambient, work: () => T): T {

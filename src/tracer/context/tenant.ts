@@ -1,31 +1,37 @@
-import { trace } from '@opentelemetry/api';
-import type { Kind } from '../../core/events/attributes.js';
-import { currentTenant, enclosingSpan, withAmbient } from './ambient.js';
-import { type Binding, bindingOf } from './binding.js';
+import { currentLabels, currentTenant, withAmbient } from './ambient.js';
+import { type Binding, bindingHere } from './binding.js';
 
 const MAX_ORG_ID_LENGTH = 256;
+const INVALID_ID = ' ';
 
 export function isOrgId(orgId: unknown): orgId is string {
   return typeof orgId === 'string' && orgId.length <= MAX_ORG_ID_LENGTH && orgId.trim() !== '' && orgId.isWellFormed();
 }
 
-/** Runs `work`, and all that it starts, for one tenant. An empty id clears the tenant. */
-export function withOrg<T>(orgId: string | undefined, work: () => T): T {
-  const enteredIn = bindingOf(enclosingSpan()?.span ?? trace.getActiveSpan())?.run;
-  return withAmbient({ tenant: { orgId: typeof orgId === 'number' ? String(orgId) : (orgId ?? ''), enteredIn } }, work);
+/**
+ * Runs `work`, and all that it starts, for one tenant. `''` clears the tenant, as if outside `withOrg`. With any other
+ * id that is not valid, `undefined` included, the work has no tenant.
+ */
+export function withOrg<T>(id: string | undefined, work: () => T): T {
+  const orgId = typeof id === 'number' ? String(id) : (id ?? INVALID_ID);
+  const enteredIn = bindingHere()?.run;
+  const outer = currentTenant();
+  const outerLabels = outer?.orgId ? outer.outerLabels : currentLabels()?.attributes;
+  const tenant = { orgId, enteredIn, outerLabels };
+  if (!outer?.orgId || outer.orgId === orgId) return withAmbient({ tenant }, work);
+  // Labels that were set for one tenant, such as its user, do not follow into another's work.
+  return withAmbient({ tenant, labels: { attributes: outerLabels, enteredIn } }, work);
 }
 
-/** The tenant of a span that is starting. `kind` is set only on spans of our own shape. */
+/** The tenant of a span that is starting. */
 export function tenantFor(
   parent: Binding | undefined,
-  kind: Kind | undefined,
+  startsRun: boolean,
   defaultOrgId: string | undefined,
 ): { orgId: string | undefined; scoped: boolean } {
   const scope = currentTenant();
-  if (parent?.run) {
-    // A run keeps its tenant wherever its stream is read. Only a withOrg called from within it starts other work.
-    if (!scope || !(kind === 'run' || scope.enteredIn === parent.run)) return parent;
-  }
+  // A run keeps its tenant wherever its stream is read. Only a withOrg called from within it starts other work.
+  if (parent?.run && !(scope && (startsRun || scope.enteredIn === parent.run))) return parent;
   if (!scope || scope.orgId === '') return { orgId: defaultOrgId, scoped: false };
   return { orgId: isOrgId(scope.orgId) ? scope.orgId : undefined, scoped: true };
 }

@@ -15,7 +15,7 @@ import { type Delivery, type DeliveryCounts, deliveryFor } from '../export/deliv
 import { OtlpExporter } from '../export/otlp-exporter.js';
 import { type ExitWatcher, exitWatchers } from '../runtime/exit.js';
 import { guarded, liveReporters, ProblemReporter } from '../runtime/problems.js';
-import { bindSpan, withBoundTenant } from './binder.js';
+import { asBound, bindSpan } from './binder.js';
 import { traceLineage } from './lineage.js';
 import { type AgentEventProcessorOptions, defaultTenant, PROCESSOR_OPTIONS } from './options.js';
 import { Pipeline } from './pipeline.js';
@@ -130,7 +130,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
       if (kind !== undefined || isForeignGenAi(span) || span.attributes[Spanledger.eventTypes] !== undefined) {
         this.#pipeline.add(span);
       } else if (this.#exportsAll && span.spanContext().traceFlags & TraceFlags.SAMPLED) {
-        this.#delivery?.add(withBoundTenant(span));
+        this.#delivery?.add(asBound(span));
       }
     } catch (error) {
       this.#policy.report('tracing_failed', 'A span could not be processed', error);

@@ -1,36 +1,52 @@
 import { performance } from 'node:perf_hooks';
 import type { Span } from '@opentelemetry/api';
-import { type Kind, Spanledger } from '../../core/events/attributes.js';
+import { LABEL_PREFIX, Spanledger } from '../../core/events/attributes.js';
 import { type OpenSpan, statedKind } from '../../core/genai/libraries/recognise.js';
 import type { FinishedSpan } from '../../core/otlp/span.js';
 import { SpanView } from '../../core/otlp/span-view.js';
-import { bind, bindingOf } from '../context/binding.js';
+import { type Binding, bind, bindingOf } from '../context/binding.js';
+import { labelsFor } from '../context/labels.js';
 import type { Policy } from '../context/policy.js';
 import { tenantFor } from '../context/tenant.js';
 
-/** Gives a span that is starting its tenant, its run and the processor's policy. */
+/** Gives a span that is starting its tenant, its labels, its run and the processor's policy. */
 export function bindSpan(
   span: Span & OpenSpan,
   parentSpan: Span | undefined,
   policy: Policy,
   defaultOrgId: string | undefined,
 ): void {
-  const kind = span.attributes[Spanledger.kind] as Kind | undefined;
+  const startsRun = span.attributes[Spanledger.kind] === 'run';
   const parent = bindingOf(parentSpan);
-  const { orgId, scoped } = tenantFor(parent, kind, defaultOrgId);
+  const { orgId, scoped } = tenantFor(parent, startsRun, defaultOrgId);
+  const labels = labelsFor(parent, startsRun);
   const isAgentSpan = statedKind(span) !== undefined;
-  const inherited = kind !== 'run' && parent?.orgId === orgId ? parent?.run : undefined;
-  bind(span, { policy, orgId, scoped, openedAt: performance.now(), run: inherited ?? (isAgentSpan ? {} : undefined) });
+  const inherited = !startsRun && parent?.orgId === orgId ? parent?.run : undefined;
+  const run = inherited ?? (isAgentSpan ? {} : undefined);
+  bind(span, { policy, orgId, scoped, labels, openedAt: performance.now(), run });
   if (orgId !== undefined && (scoped || isAgentSpan)) span.setAttribute(Spanledger.orgId, orgId);
+  if (labels) span.setAttributes(labels);
 }
 
-/** An ordinary span keeps everything, except a tenant that `withOrg` did not give it. */
-export function withBoundTenant(span: FinishedSpan): FinishedSpan {
+/** The binding decides, so that baggage or attributes copied onto a span cannot label it. */
+export function stampLabels(view: SpanView, binding: Binding | undefined): void {
+  for (const key in view.attributes) if (isForgedLabel(key, binding)) view.remove(key);
+  if (binding?.labels) Object.assign(view.attributes, binding.labels);
+}
+
+/** An ordinary span keeps everything, except a tenant or label that `withOrg` or `withLabels` did not give it. */
+export function asBound(span: FinishedSpan): FinishedSpan {
   const binding = bindingOf(span);
   const orgId = binding?.scoped ? binding.orgId : undefined;
-  if (span.attributes[Spanledger.orgId] === orgId) return span;
+  const labelled = binding?.labels || Object.keys(span.attributes).some((key) => isForgedLabel(key, binding));
+  if (span.attributes[Spanledger.orgId] === orgId && !labelled) return span;
   const view = new SpanView(span);
   if (orgId === undefined) view.remove(Spanledger.orgId);
   else view.attributes[Spanledger.orgId] = orgId;
+  stampLabels(view, binding);
   return view;
+}
+
+function isForgedLabel(key: string, binding: Binding | undefined): boolean {
+  return key.startsWith(LABEL_PREFIX) && binding?.labels?.[key] === undefined;
 }

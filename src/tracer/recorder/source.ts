@@ -2,6 +2,9 @@ import { type Tracer, type TracerProvider, trace } from '@opentelemetry/api';
 import { type OptionRules, Rule } from '../../core/options.js';
 import type { Policy } from '../context/policy.js';
 
+/** The instrumentation scope of the spans that we make. */
+export const SCOPE_NAME = 'spanledger';
+
 export interface AdapterOptions {
   /** Default: the global provider. */
   tracerProvider?: TracerProvider;
@@ -33,6 +36,6 @@ export class Source {
 
   /** Looked up for each run, since the global provider may be registered or replaced later. */
   tracer(): Tracer {
-    return (this.#tracerProvider ?? trace).getTracer('spanledger');
+    return (this.#tracerProvider ?? trace).getTracer(SCOPE_NAME);
   }
 }

@@ -1,5 +1,5 @@
 /** Raise it whenever the shape of anything under a `globalKey` changes, so that unlike releases keep apart. */
-const SHAPE_VERSION = 2;
+const SHAPE_VERSION = 3;
 
 /** A key on which every copy of this package in the process agrees: ESM, CommonJS and each bundle's. */
 export function globalKey(name: string): symbol {
