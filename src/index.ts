@@ -5,7 +5,7 @@ export type { Usage } from './core/genai/usage.js';
 export { hashContext } from './core/json/hash.js';
 export type { Json, JsonObject } from './core/json/json.js';
 export type { InvalidSpan } from './core/otlp/read-json.js';
-export type { ModelRates, Prices } from './core/pricing/price-book.js';
+export type { ModelRates, Prices } from './core/pricing/custom-prices.js';
 export type { Redact } from './core/privacy/content.js';
 export type { ProblemKind, SpanledgerError } from './core/problem.js';
 export { agentContextManager } from './tracer/context/context-manager.js';

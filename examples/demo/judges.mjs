@@ -17,7 +17,7 @@ async function scriptedFetch(_url, { body }) {
 }
 
 export function helpfulJudge({ baseURL, apiKey = 'unused', model = 'gpt-4o-mini' } = {}) {
-  const endpoint = baseURL ? { baseURL } : { baseURL: 'http://127.0.0.1/scripted', fetch: scriptedFetch };
+  const endpoint = baseURL ? { baseURL } : { baseURL: 'https://api.openai.com/v1', fetch: scriptedFetch };
   const rubric = "The output solves the customer's problem, specifically and politely.";
   return llmJudge({ key: 'helpful', rubric, model, client: new OpenAI({ ...endpoint, apiKey }) });
 }

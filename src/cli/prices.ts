@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import jsonc from 'jsonc-parser';
 import { GenAi } from '../core/events/attributes.js';
-import { PriceBook, type Prices } from '../core/pricing/price-book.js';
+import type { Prices } from '../core/pricing/custom-prices.js';
+import { PriceBook } from '../core/pricing/price-book.js';
 import type { Reprice } from '../ledger/queries/spend/charge.js';
 
 interface PriceFile {

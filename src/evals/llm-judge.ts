@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { toMessages } from '../core/genai/messages.js';
-import { type ChatUsage, usageOfChat } from '../core/genai/usage.js';
+import { chatCompletions } from '../core/genai/formats/chat.js';
 import { parseOrKeep } from '../core/json/json.js';
 import { checkOptions, type OptionRules, Rule } from '../core/options.js';
+import { hostOf } from '../core/pricing/sellers.js';
 import { currentActivity } from '../tracer/recorder/activity.js';
 import { ModelSpan } from '../tracer/recorder/model-span.js';
 import { within } from '../tracer/recorder/recorder.js';
@@ -21,14 +21,12 @@ interface ChatRequest {
 }
 
 interface ChatCompletion {
-  id?: string;
-  model?: string;
   choices?: { finish_reason?: string | null; message?: { content?: string | null; refusal?: string | null } }[];
-  usage?: ChatUsage | null;
 }
 
 /** The part of the `openai` package's client that is used. */
 export interface ChatClient {
+  baseURL?: string;
   chat: {
     completions: { create(request: ChatRequest, options: { signal: AbortSignal }): PromiseLike<ChatCompletion> };
   };
@@ -40,7 +38,7 @@ export interface LlmJudgeOptions {
   rubric: string;
   client: ChatClient;
   model: string;
-  /** Who serves the model, for its price. Default: derived from the model id. */
+  /** Who serves the model, for its price. Default: known from the client's host, or else from the model id. */
   provider?: string;
   samplingRate?: number;
 }
@@ -80,8 +78,9 @@ export function llmJudge(options: LlmJudgeOptions): Judge {
         response_format: { type: 'json_schema', json_schema: { name: 'verdict', strict: true, schema } },
       };
       const span = guarded("A judge's call", () => {
-        const input = toMessages(request.messages, 'user');
-        return new ModelSpan(currentActivity() ?? source, { model, provider, input, purpose: 'evaluation' });
+        const asked = chatCompletions.readRequest(request, true);
+        const seller = { host: hostOf(client.baseURL), seller: provider };
+        return new ModelSpan(currentActivity() ?? source, { ...asked, ...seller, purpose: 'evaluation' });
       });
       return verdictOf(await complete(span, () => client.chat.completions.create(request, { signal })));
     },
@@ -109,13 +108,7 @@ async function complete(
     throw error;
   }
   // Before the answer is checked: an unusable one is paid for too.
-  guarded("A judge's call", () => {
-    const output = toMessages(
-      completion?.choices?.map(({ message }) => ({ role: 'assistant', ...message })) ?? [],
-      'assistant',
-    );
-    span?.end({ id: completion?.id, model: completion?.model, usage: usageOfChat(completion?.usage), output });
-  });
+  guarded("A judge's call", () => span?.end(chatCompletions.readReply(completion, span.content !== undefined)));
   return completion;
 }
 

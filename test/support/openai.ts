@@ -31,7 +31,7 @@ export function scriptedFetch(script) {
 
 export function scriptedClient(script) {
   const fetch = scriptedFetch(script);
-  const client = new OpenAI({ apiKey: 'test', baseURL: 'http://127.0.0.1:1/v1', maxRetries: 0, fetch });
+  const client = new OpenAI({ apiKey: 'test', baseURL: 'https://api.openai.com/v1', maxRetries: 0, fetch });
   return Object.assign(client, { requests: fetch.requests });
 }
 

@@ -1,6 +1,6 @@
 import type { TurnUsageData } from '@openai/agents';
+import { readOpenAiUsage } from '../../core/genai/formats/openai-usage.js';
 import type { Usage } from '../../core/genai/usage.js';
-import { type ChatUsage, usageOfChat } from '../../core/genai/usage.js';
 
 interface Details {
   cached_tokens?: number;
@@ -18,7 +18,7 @@ export interface ResponseUsage {
   details?: Details | null;
 }
 
-export type TurnUsage = Required<Omit<Usage, 'reasoningTokens'>>;
+export type TurnUsage = Required<Pick<Usage, 'inputTokens' | 'outputTokens' | 'cachedTokens' | 'cacheWriteTokens'>>;
 
 export function usageOfResponse(reported: ResponseUsage | null | undefined): Usage | undefined {
   if (!reported) return undefined;
@@ -32,8 +32,8 @@ export function usageOfResponse(reported: ResponseUsage | null | undefined): Usa
   });
 }
 
-export function usageOfCompletion(reported: ChatUsage): Usage | undefined {
-  return unlessZero(usageOfChat(reported));
+export function usageOfCompletion(reported: unknown): Usage | undefined {
+  return readOpenAiUsage(reported).usage;
 }
 
 /** The SDK fills in zeros for a server that reported nothing. */

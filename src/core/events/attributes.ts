@@ -8,6 +8,8 @@ export const GenAi = {
   requestModel: 'gen_ai.request.model',
   responseModel: 'gen_ai.response.model',
   responseId: 'gen_ai.response.id',
+  finishReasons: 'gen_ai.response.finish_reasons',
+  timeToFirstChunk: 'gen_ai.response.time_to_first_chunk',
   inputTokens: 'gen_ai.usage.input_tokens',
   outputTokens: 'gen_ai.usage.output_tokens',
   cachedTokens: 'gen_ai.usage.cache_read.input_tokens',
@@ -33,6 +35,17 @@ export const Spanledger = {
   eventTypes: 'spanledger.event_types',
   costUsd: 'spanledger.cost_usd',
   priceTable: 'spanledger.price_table',
+  priceRates: 'spanledger.price_rates',
+  costBasis: 'spanledger.cost_basis',
+  unpricedReason: 'spanledger.unpriced_reason',
+  estimateUsd: 'spanledger.estimate_usd',
+  chargeUsd: 'spanledger.charge_usd',
+  seller: 'spanledger.seller',
+  serviceTier: 'spanledger.service_tier',
+  requestTier: 'spanledger.request.service_tier',
+  region: 'spanledger.region',
+  sideCalls: 'spanledger.usage.side_calls',
+  usageGap: 'spanledger.usage.gap',
   duplicateOf: 'spanledger.duplicate_of',
   callWriter: 'spanledger.call.writer',
   callNumber: 'spanledger.call.number',
@@ -81,6 +94,7 @@ export const LABEL_PREFIX = 'spanledger.label.';
 export const USER_ID = 'user.id';
 
 export const ERROR_TYPE = 'error.type';
+export const SERVER_ADDRESS = 'server.address';
 
 /** The attributes that hold content, each with the `field` that `redact` is told. */
 export const CONTENT_FIELDS: ReadonlyMap<string, string> = new Map([

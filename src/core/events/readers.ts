@@ -1,7 +1,9 @@
 import { SpanStatusCode } from '@opentelemetry/api';
+import { hasUsage } from '../genai/billing.js';
 import { messageText } from '../genai/message-text.js';
 import { defined, type Json, type JsonObject, parseOrKeep } from '../json/json.js';
 import { ERROR_TYPE, GenAi, type Kind, SAMPLING_SETTINGS, Spanledger, UNAVAILABLE } from './attributes.js';
+import { costMetadata, replyMetadata } from './model-call.js';
 import type { EventType } from './schemas.js';
 import { durationNanos, kindOf, nanosText, type SpanAttributes, type SpanRecord } from './span-record.js';
 
@@ -34,10 +36,6 @@ export function carriedTypes(kind: Kind | undefined, attributes: SpanAttributes)
     default:
       return [];
   }
-}
-
-export function hasUsage(attributes: SpanAttributes): boolean {
-  return attributes[GenAi.inputTokens] !== undefined || attributes[GenAi.outputTokens] !== undefined;
 }
 
 /** Reads a content attribute. SDK 3.x lets other libraries store objects where 2.x needs JSON text. */
@@ -213,7 +211,11 @@ export const READERS: ReadonlyMap<string, Reader> = new Map<EventType, Reader>([
     'model.invoke',
     {
       payload: modelInvoke,
-      metadata: (span) => ({ ...unfinished(span), purpose: span.attributes[Spanledger.purpose] }),
+      metadata: (span) => ({
+        ...unfinished(span),
+        ...replyMetadata(span.attributes),
+        purpose: span.attributes[Spanledger.purpose],
+      }),
     },
   ],
   [
@@ -223,10 +225,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map<EventType, Reader>([
       metadata: ({ attributes }) => ({
         model: modelNameOf(attributes),
         provider: providerOf(attributes),
-        cached_tokens: attributes[GenAi.cachedTokens],
-        cache_write_tokens: attributes[GenAi.cacheWriteTokens],
-        reasoning_tokens: attributes[GenAi.reasoningTokens],
-        price_table_version: attributes[Spanledger.priceTable],
+        ...costMetadata(attributes),
         purpose: attributes[Spanledger.purpose],
       }),
     },

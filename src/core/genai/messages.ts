@@ -1,6 +1,6 @@
 import { isObject } from '../json/json.js';
 import { toJson } from '../json/snapshot.js';
-import { contentParts, type Part } from './parts.js';
+import { contentParts, messageParts, type Part } from './parts.js';
 
 /**
  * A message in the GenAI conventions' shape. Tool call arguments may still be JSON text. The recorder keeps the message
@@ -41,4 +41,14 @@ export function toMessage(item: unknown, defaultRole: string): Message {
     parts.push({ type: 'tool_call', id: call?.id, name: call?.function?.name, arguments: call?.function?.arguments });
   }
   return { role, parts };
+}
+
+/** Converts turns whose tool calls and results are blocks of their content, and the instructions that stand apart. */
+export function conversationOf(instructions: unknown, turns: readonly Record<string, unknown>[]): Message[] {
+  const messages = turns.map(({ role, content }) => ({
+    role: typeof role === 'string' ? role : 'user',
+    parts: messageParts(content),
+  }));
+  const parts = contentParts(instructions);
+  return parts.length > 0 ? [{ role: 'system', parts }, ...messages] : messages;
 }

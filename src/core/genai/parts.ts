@@ -41,19 +41,22 @@ function contentPart(block: unknown): Part {
   return inline ? { type: 'blob', content: inline } : (toJson(block) as Part);
 }
 
-/** Bedrock Converse's reasoning block. */
+/** Anthropic's and Bedrock Converse's reasoning blocks. */
 function thoughtOf(block: Block): unknown {
+  if (block.type === 'thinking') return block.thinking;
   const { reasoningText } = isObject(block.reasoningContent) ? block.reasoningContent : block;
   return isObject(reasoningText) ? reasoningText.text : reasoningText;
 }
 
 function toolPart(block: Block): Part | undefined {
-  const call = /^tool(-call|Use|_use)/.test(String(block.type)) ? block : (block.functionCall ?? block.toolUse);
+  const call = /^(server_|mcp_)?tool(-call|Use|_use)/.test(String(block.type))
+    ? block
+    : (block.functionCall ?? block.toolUse);
   if (isObject(call)) {
     const input = parseArguments(call.input ?? call.args);
     return { type: 'tool_call', id: idOf(call), name: call.toolName ?? call.name, arguments: input };
   }
-  const result = /^tool(-result|Result)/.test(String(block.type))
+  const result = /^tool(-result|Result)|tool_result$/.test(String(block.type))
     ? block
     : (block.functionResponse ?? block.toolResult);
   if (!isObject(result)) return undefined;
@@ -62,5 +65,5 @@ function toolPart(block: Block): Part | undefined {
 }
 
 function idOf(block: Block): unknown {
-  return block.toolCallId ?? block.toolUseId ?? block.id;
+  return block.toolCallId ?? block.toolUseId ?? block.tool_use_id ?? block.id;
 }

@@ -1,45 +1,42 @@
-import type { ModelPrice } from '@pydantic/genai-prices';
-import { GenAi } from '../events/attributes.js';
-import type { SpanRecord } from '../events/span-record.js';
-import { providerOfModel } from '../genai/provider.js';
-import type { Usage } from '../genai/usage.js';
-import { isObject } from '../json/json.js';
+import QuickLRU from 'quick-lru';
+import { GenAi, SERVER_ADDRESS, Spanledger } from '../events/attributes.js';
+import type { SpanAttributes, SpanRecord } from '../events/span-record.js';
+import { type Billing, readBilling } from '../genai/billing.js';
+import { nameOf } from '../genai/formats/fields.js';
+import { contradictsItself, type Usage } from '../genai/usage.js';
+import { type Cost, dollarsForTurns, turnsOf, type UnpricedReason, writeCost } from './cost.js';
+import { type ModelRates, type Prices, readCustomPrices } from './custom-prices.js';
+import { doubtAbout } from './doubts.js';
+import { type Listing, listPrice, makersPrice, type Purchase } from './list-price.js';
 import { loadTable } from './load-table.cjs';
-import { dollarsFor } from './rates.js';
+import { applyRates, roundMoney } from './rates.js';
 import { TABLE_VERSION } from './table-version.js';
+import { tierOf } from './tiers.js';
 
-/** Dollars per million tokens. */
-export interface ModelRates {
-  input: number;
-  output: number;
-  /** Default: the input rate. */
-  cachedInput?: number;
+/** A call that is about to be sent. */
+export interface PlannedCall extends Pick<Purchase, 'provider' | 'host' | 'seller'> {
+  model: string;
+  serviceTier?: string;
+  inputTokens: number;
+  maxOutputTokens: number;
 }
 
-/** Maps a model id or ARN to a known model's id, or to its rates. */
-export type Prices = Record<string, string | ModelRates>;
-
-export interface Price {
-  usd: number;
-  /** Where the rates came from. */
+interface Entry extends Listing {
+  basis: 'custom' | 'list';
   table: string;
 }
 
 // The table's prices change only on the hour or half hour.
 const SLOT_SECONDS = 1800;
-const MAX_MODELS = 5000;
-const LOOKUPS_PER_MODEL = 16;
-// A model on one's own machine does not cost what its maker charges for it.
-const SELF_HOSTED = /ollama|vllm|llama[._-]?cpp|lm[._-]?studio|local/i;
 
+/** Prices calls: by the user's `prices`, else by the charge that the seller states, else by the list. */
 export class PriceBook {
-  readonly #overrides = new Map<unknown, string | ModelPrice>();
-  readonly #lookups = new Map<string, { slot: number; provider: unknown; rates: ModelPrice | null }[]>();
+  readonly #custom: ReadonlyMap<unknown, string | ModelRates>;
+  readonly #entries = new QuickLRU<string, Entry>({ maxSize: 2000 });
 
   /** Throws if `prices` is malformed or names a model that the table lacks. */
   constructor(prices: Prices = {}) {
-    if (!isObject(prices)) throw new TypeError('prices must be an object keyed by model id');
-    for (const [model, entry] of Object.entries(prices)) this.#overrides.set(model, readOverride(model, entry));
+    this.#custom = readCustomPrices(prices);
   }
 
   /** Loads the table now, so that the first model call need not. */
@@ -47,82 +44,102 @@ export class PriceBook {
     loadTable();
   }
 
-  /** The price of a model span at the time it ran, or undefined if it is unknown. */
-  price({ attributes, startTime }: SpanRecord): Price | undefined {
-    const served = attributes[GenAi.responseModel];
-    const requested = attributes[GenAi.requestModel];
-    const provider = attributes[GenAi.provider];
-    const override = this.#overrides.get(served) ?? this.#overrides.get(requested);
-    const slot = Math.floor(startTime[0] / SLOT_SECONDS);
-    const rates =
-      typeof override === 'object'
-        ? override
-        : override
-          ? (this.#rates(override, provider, slot) ?? this.#rates(override, undefined, slot))
-          : (this.#rates(served, provider, slot) ?? this.#rates(requested, provider, slot));
-    const usage = {
-      inputTokens: attributes[GenAi.inputTokens],
-      outputTokens: attributes[GenAi.outputTokens] ?? (attributes[GenAi.operation] === 'embeddings' ? 0 : undefined),
-      cachedTokens: attributes[GenAi.cachedTokens],
-      cacheWriteTokens: attributes[GenAi.cacheWriteTokens],
-      reasoningTokens: attributes[GenAi.reasoningTokens],
-    } as Usage;
-    const usd = rates ? dollarsFor(usage, rates) : undefined;
-    return usd === undefined ? undefined : { usd, table: rates === override ? 'custom' : TABLE_VERSION };
+  /** Prices a model span in place, replacing any cost that it had. */
+  record(span: SpanRecord): void {
+    writeCost(span.attributes, this.price(span));
   }
 
-  #rates(model: unknown, provider: unknown, slot: number): ModelPrice | null {
-    if (typeof model !== 'string') return null;
-    const known = this.#lookups.get(model) ?? [];
-    const found = known.find((lookup) => lookup.slot === slot && lookup.provider === provider);
-    if (found) return found.rates;
-    if (this.#lookups.size >= MAX_MODELS) this.#lookups.clear();
-    const rates = lookUp(
-      model,
-      typeof provider === 'string' ? provider : undefined,
-      new Date(slot * SLOT_SECONDS * 1000),
-    );
-    this.#lookups.set(model, [{ slot, provider, rates }, ...known.slice(0, LOOKUPS_PER_MODEL - 1)]);
-    return rates;
+  /** The cost of a model span at the time it ran, from its attributes alone. */
+  price({ attributes, startTime }: SpanRecord): Cost {
+    const billing = readBilling(attributes);
+    if (attributes[GenAi.operation] === 'embeddings') billing.usage.outputTokens ??= 0;
+    // A seller may serve another tier than was asked for.
+    const askedTier = billing.serviceTier ? undefined : tierOf(nameOf(attributes[Spanledger.requestTier]));
+    const purchase = purchaseOf(attributes, tierOf(billing.serviceTier) ?? askedTier, billing.region);
+    const isCustom = this.#customFor(purchase) !== undefined;
+    if (billing.chargeUsd !== undefined && !isCustom) return { usd: roundMoney(billing.chargeUsd), basis: 'reported' };
+    return this.#cost(purchase, billing, startTime[0], askedTier && !isCustom ? 'unknown_tier' : undefined);
   }
-}
 
-function lookUp(model: string, providerId: string | undefined, timestamp: Date): ModelPrice | null {
-  if (providerId && SELF_HOSTED.test(providerId)) return null;
-  // The AI SDK's default provider names a model as maker/id. It is priced at the maker's list price.
-  const [, maker, makersId] = (providerId === 'gateway' && /^([^/]+)\/(.+)$/.exec(model)) || [];
-  if (makersId) return lookUp(makersId, maker, timestamp);
-  const { calcPrice, findProvider } = loadTable();
-  const reported = providerId ? findProvider({ providerId: tableId(providerId) }) : undefined;
-  const found = reported && calcPrice({}, model, { providerId: reported.id, timestamp });
-  // OpenAI's client also reaches other makers' models; any other known provider has prices of its own.
-  if (found || (reported && reported.id !== 'openai')) return found?.model_price ?? null;
-  // An open model served through such a client may well be running for free.
-  const derived = providerOfModel(model);
-  if (providerId && !derived) return null;
-  return calcPrice({}, model, { providerId: tableId(derived), timestamp })?.model_price ?? null;
-}
-
-/** The table spells xAI unlike the GenAI conventions. */
-function tableId(providerId: string | undefined): string | undefined {
-  if (providerId?.startsWith('gcp.')) return 'google';
-  return providerId === 'x_ai' ? 'x-ai' : providerId;
-}
-
-function readOverride(model: string, entry: unknown): string | ModelPrice {
-  const where = `prices[${JSON.stringify(model)}]`;
-  if (typeof entry === 'string') {
-    if (lookUp(entry, undefined, new Date())) return entry;
-    throw new TypeError(`${where}: ${JSON.stringify(entry)} is not in the price table; give { input, output } instead`);
+  /** Dollars for a call that caches nothing and uses its whole output cap. Undefined if no rate is known for its model. */
+  estimate({
+    model,
+    serviceTier,
+    inputTokens,
+    maxOutputTokens,
+    provider,
+    host,
+    seller,
+  }: PlannedCall): number | undefined {
+    const purchase = { requestModel: model, provider, host, seller, tier: tierOf(serviceTier) };
+    const usage = { inputTokens: Math.ceil(inputTokens), outputTokens: Math.ceil(maxOutputTokens) };
+    const { usd, estimateUsd } = this.#cost(purchase, { usage }, Date.now() / 1000);
+    return usd ?? estimateUsd;
   }
-  if (!isObject(entry)) throw new TypeError(`${where} must be a model id or { input, output, cachedInput? }`);
-  const { input, output, cachedInput = input, ...others } = entry;
-  const [unknown] = Object.keys(others);
-  if (unknown) throw new TypeError(`${where}.${unknown} is not a rate; use input, output and cachedInput`);
-  for (const [name, rate] of Object.entries({ input, output, cachedInput })) {
-    if (!Number.isFinite(rate) || (rate as number) < 0) {
-      throw new TypeError(`${where}.${name} must be a non-negative number of dollars per million tokens`);
+
+  #cost(purchase: Purchase, billing: Billing & { usage: Usage }, seconds: number, doubt?: UnpricedReason): Cost {
+    if (contradictsItself(billing.usage)) return { unpricedReason: 'contradictory_usage' };
+    const turns = turnsOf(billing);
+    const rates = [];
+    let unpricedReason = doubt;
+    let own: Entry | undefined;
+    for (const { model, usage } of turns) {
+      const entry = this.#entry(model ? { ...purchase, requestModel: model, responseModel: model } : purchase, seconds);
+      own ??= entry;
+      if (!entry.rates && entry === own) return { unpricedReason: entry.doubt };
+      const isTooLong = (usage.inputTokens ?? 0) > (entry.maxPromptTokens ?? Infinity);
+      unpricedReason ??=
+        entry.doubt ?? (isTooLong ? 'missing_rate' : doubtAbout(usage, entry.rates ?? {}, billing.usageGap));
+      // Most calls have a short prompt, however long their sum is.
+      rates.push(applyRates(entry.rates ?? {}, usage, billing.usageGap === 'summed' ? 0 : undefined));
     }
+    const usd = dollarsForTurns(turns, rates);
+    if (usd === undefined) return { unpricedReason: 'contradictory_usage' };
+    if (unpricedReason) return { unpricedReason, estimateUsd: usd || undefined };
+    return { usd, basis: own?.basis, table: own?.table, rates };
   }
-  return { input_mtok: input, output_mtok: output, cache_read_mtok: cachedInput } as ModelPrice;
+
+  #customFor({ requestModel, responseModel }: Purchase): string | ModelRates | undefined {
+    return this.#custom.get(responseModel) ?? this.#custom.get(requestModel);
+  }
+
+  #entry(purchase: Purchase, seconds: number): Entry {
+    const { requestModel, responseModel, provider, host, seller, tier, region } = purchase;
+    const slot = Math.floor(seconds / SLOT_SECONDS);
+    const key = [slot, requestModel, responseModel, provider, host, seller, tier, region].join('\n');
+    let entry = this.#entries.get(key);
+    if (!entry) {
+      entry = this.#lookUp(purchase, new Date(slot * SLOT_SECONDS * 1000));
+      this.#entries.set(key, entry);
+    }
+    return entry;
+  }
+
+  #lookUp(purchase: Purchase, time: Date): Entry {
+    const custom = this.#customFor(purchase);
+    const { tier } = purchase;
+    if (custom === undefined) return { ...listPrice(purchase, time), basis: 'list', table: TABLE_VERSION };
+    if (typeof custom === 'string') {
+      // The user vouches for the list price: this seller's if it has one for the model, else the maker's.
+      const sellers = listPrice({ ...purchase, requestModel: custom, responseModel: custom }, time);
+      const { doubt, ...listing } = sellers.doubt ? makersPrice(custom, tier, time) : sellers;
+      return { ...listing, doubt: doubt === 'price_varies' ? undefined : doubt, basis: 'custom', table: TABLE_VERSION };
+    }
+    const { serviceTiers, ...standard } = custom;
+    const rates = new Map(Object.entries(serviceTiers ?? {})).get(tier ?? 'default');
+    const doubt = serviceTiers && tier && !rates ? 'unknown_tier' : undefined;
+    return { rates: rates ?? standard, doubt, basis: 'custom', table: 'custom' };
+  }
+}
+
+function purchaseOf(attributes: SpanAttributes, tier: string | undefined, region: string | undefined): Purchase {
+  return {
+    requestModel: nameOf(attributes[GenAi.requestModel]),
+    responseModel: nameOf(attributes[GenAi.responseModel]),
+    provider: nameOf(attributes[GenAi.provider]),
+    host: nameOf(attributes[SERVER_ADDRESS]),
+    seller: nameOf(attributes[Spanledger.seller]),
+    tier,
+    region,
+  };
 }

@@ -1,6 +1,6 @@
 import QuickLRU from 'quick-lru';
 import { GenAi, Spanledger } from '../../core/events/attributes.js';
-import { hasUsage } from '../../core/events/readers.js';
+import { hasUsage } from '../../core/genai/billing.js';
 import { dropUsage } from '../../core/genai/libraries/adopt.js';
 import { kindOfOperation } from '../../core/genai/libraries/recognise.js';
 import type { SpanView } from '../../core/otlp/span-view.js';

@@ -4,7 +4,7 @@ import { isBuiltIn } from '../../core/events/validate.js';
 import { isObject } from '../../core/json/json.js';
 import { type OptionRule, type OptionRules, Rule } from '../../core/options.js';
 import type { SpanExporter } from '../../core/otlp/span.js';
-import type { Prices } from '../../core/pricing/price-book.js';
+import type { Prices } from '../../core/pricing/custom-prices.js';
 import type { Redact } from '../../core/privacy/content.js';
 import type { SpanledgerError } from '../../core/problem.js';
 import type { RunLimits } from '../context/open-runs.js';

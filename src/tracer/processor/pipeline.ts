@@ -1,6 +1,6 @@
 import { Spanledger } from '../../core/events/attributes.js';
 import { type Decoded, decodeSpan, eventTypesOf, MISSING_TENANT } from '../../core/events/decode.js';
-import { hasUsage } from '../../core/events/readers.js';
+import { hasUsage } from '../../core/genai/billing.js';
 import type { FinishedSpan } from '../../core/otlp/span.js';
 import { SpanView } from '../../core/otlp/span-view.js';
 import type { PriceBook } from '../../core/pricing/price-book.js';
@@ -56,10 +56,7 @@ export class Pipeline {
     const { attributes } = view;
     if (attributes[Spanledger.kind] !== 'model' || !hasUsage(attributes)) return;
     try {
-      const price = this.#parts.prices.price(view);
-      if (!price) return;
-      attributes[Spanledger.costUsd] = price.usd;
-      attributes[Spanledger.priceTable] = price.table;
+      this.#parts.prices.record(view);
     } catch (error) {
       this.#parts.policy.report('pricing_failed', 'A model call could not be priced', error);
     }

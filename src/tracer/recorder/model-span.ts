@@ -1,7 +1,9 @@
-import { GenAi, SAMPLING_SETTINGS, Spanledger } from '../../core/events/attributes.js';
-import type { Message } from '../../core/genai/messages.js';
+import { GenAi, SAMPLING_SETTINGS, SERVER_ADDRESS, Spanledger } from '../../core/events/attributes.js';
+import { writeBilling } from '../../core/genai/billing.js';
+import { nameOf } from '../../core/genai/formats/fields.js';
+import type { Asked, Format, Reply } from '../../core/genai/formats/format.js';
 import { providerOfModel } from '../../core/genai/provider.js';
-import type { Usage } from '../../core/genai/usage.js';
+import { providerOfHost } from '../../core/pricing/sellers.js';
 import { Activity, type Ending, type SpanOwner, type Start } from './activity.js';
 
 /** The sampling settings in any framework's spelling, in the order of `SAMPLING_SETTINGS`. */
@@ -22,78 +24,103 @@ function samplingValues(settings: Record<string, unknown>): unknown[] {
   ];
 }
 
-export interface ModelRequest {
-  model?: string;
+export interface ModelRequest extends Asked {
+  /** Whose client or API it is, as far as the framework knows. A known `host` outranks it. */
   provider?: string;
-  /** Any settings object: only known sampling settings are read from it. */
-  settings?: object;
-  input?: readonly Message[];
+  /** The host that was called, without port or path. A call to an unknown one has no list price. */
+  host?: string;
+  /** The provider as the application itself names it. It outranks the host. */
+  seller?: string;
 }
 
-export interface ModelResponse extends Ending {
-  /** The model that served the call. */
-  model?: string;
-  id?: string;
-  /** Leave it out if the provider reported none. */
-  usage?: Usage;
-  output?: readonly Message[];
+export interface ModelResponse extends Reply, Ending {
+  /** For a stream: how long after the start its first chunk came. */
+  firstChunkMillis?: number;
+}
+
+export interface ModelStart extends Start, ModelRequest {
+  /** Default: `chat`. */
+  operation?: Format['operation'];
 }
 
 /** One call to a model. */
 export class ModelSpan extends Activity {
+  readonly #operation: Format['operation'];
   #model: string | undefined;
   #provider: string | undefined;
+  #host: string | undefined;
+  #seller: string | undefined;
+  #serviceTier: string | undefined;
   #paid = false;
 
-  constructor(owner: SpanOwner, start: Start & ModelRequest = {}) {
-    const name = start.model ? `chat ${start.model}` : 'chat';
-    super(owner, { name, kind: 'model', operation: 'chat', event: 'model.invoke' }, start);
+  constructor(owner: SpanOwner, start: ModelStart = {}) {
+    const { operation = 'chat' } = start;
+    const name = start.model ? `${operation} ${start.model}` : operation;
+    super(owner, { name, kind: 'model', operation, event: 'model.invoke' }, start);
+    this.#operation = operation;
     this.#model = start.model;
     this.setRequest(start);
   }
 
   /** For frameworks that tell what was asked only later. */
-  setRequest({ model, provider, settings, input }: ModelRequest): void {
+  setRequest({ model, provider, host, seller, settings, input }: ModelRequest): void {
     this.#name(model);
     this.#provider = provider || this.#provider;
+    this.#host = host || this.#host;
+    this.#seller = seller || this.#seller;
     this.set(GenAi.requestModel, model);
-    if (settings) {
-      const values = samplingValues(settings as Record<string, unknown>);
-      SAMPLING_SETTINGS.forEach(({ attribute }, index) => {
-        if (Number.isFinite(values[index])) this.set(attribute, values[index] as number);
-      });
-    }
+    if (settings) this.#setSettings(settings as Record<string, unknown>);
     this.setMessages(GenAi.inputMessages, input);
   }
 
   override end(response: ModelResponse = {}): void {
-    const { model, usage } = response;
-    const unpaid = usage && !this.#paid;
-    if (usage) this.#paid = true;
+    const { model, finishReasons, firstChunkMillis } = response;
+    const pays = response.usage !== undefined || response.chargeUsd !== undefined;
+    const unpaid = pays && !this.#paid;
+    if (pays) this.#paid = true;
     if (this.ended) {
       if (unpaid) this.#payLate(response);
       return;
     }
     this.#name(model);
-    const provider = this.#provider ?? providerOfModel(this.#model) ?? this.source.provider;
-    this.set(GenAi.provider, provider === 'aws_bedrock' ? 'aws.bedrock' : provider);
+    this.#setSeller();
     this.set(GenAi.responseModel, model);
     this.set(GenAi.responseId, response.id);
-    if (usage) {
-      this.set(GenAi.inputTokens, usage.inputTokens);
-      this.set(GenAi.outputTokens, usage.outputTokens);
-      this.set(GenAi.cachedTokens, usage.cachedTokens);
-      this.set(GenAi.cacheWriteTokens, usage.cacheWriteTokens);
-      this.set(GenAi.reasoningTokens, usage.reasoningTokens);
-    }
+    this.set(GenAi.finishReasons, finishReasons as string[] | undefined);
+    if (Number.isFinite(firstChunkMillis)) this.set(GenAi.timeToFirstChunk, (firstChunkMillis as number) / 1000);
+    writeBilling(response, (key, value) => this.set(key, value));
     this.setMessages(GenAi.outputMessages, response.output);
     super.end(response);
   }
 
+  #setSettings(settings: Record<string, unknown>): void {
+    const values = samplingValues(settings);
+    SAMPLING_SETTINGS.forEach(({ attribute }, index) => {
+      if (Number.isFinite(values[index])) this.set(attribute, values[index] as number);
+    });
+    this.#serviceTier = nameOf(settings.service_tier ?? settings.serviceTier) ?? this.#serviceTier;
+    this.set(Spanledger.requestTier, this.#serviceTier);
+  }
+
+  #setSeller(): void {
+    const named = this.#seller ?? (this.#host && providerOfHost(this.#host));
+    const provider = named ?? this.#provider ?? providerOfModel(this.#model) ?? this.source.provider;
+    this.set(GenAi.provider, provider === 'aws_bedrock' ? 'aws.bedrock' : provider);
+    this.set(SERVER_ADDRESS, this.#host);
+    this.set(Spanledger.seller, this.#seller);
+  }
+
   /** The answer came after this span was ended for it. The call has been told of, but not its spend. */
   #payLate(response: ModelResponse): void {
-    const { startMillis } = this;
-    const late = new ModelSpan(this.parent ?? this, { model: this.#model, provider: this.#provider, startMillis });
+    const late = new ModelSpan(this.parent ?? this, {
+      operation: this.#operation,
+      model: this.#model,
+      provider: this.#provider,
+      host: this.#host,
+      seller: this.#seller,
+      settings: { serviceTier: this.#serviceTier },
+      startMillis: this.startMillis,
+    });
     late.set(Spanledger.eventTypes, ['cost.record']);
     late.set(Spanledger.duplicateOf, this.span.spanContext().spanId);
     late.end(response);
@@ -102,6 +129,6 @@ export class ModelSpan extends Activity {
   #name(model: string | undefined): void {
     if (!model || this.#model) return;
     this.#model = model;
-    this.span.updateName(`chat ${model}`);
+    this.span.updateName(`${this.#operation} ${model}`);
   }
 }

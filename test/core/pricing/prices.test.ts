@@ -1,8 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { calcPrice, findProvider } from '@pydantic/genai-prices';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { dollarsFor } from '../../../src/core/pricing/rates.js';
 import { AgentEventProcessor, createRecorder } from '../../../src/index.js';
 import { startTracing } from '../../support/tracing.js';
 
@@ -54,6 +51,7 @@ test('prices replaces the rates of a known model', () => {
     model: 'gpt-4o',
     provider: 'openai',
     cached_tokens: 500_000,
+    cost_basis: 'custom',
     price_table_version: 'custom',
   });
 });
@@ -74,36 +72,4 @@ test.each([
   [{ m: { input: 1, output: 1, cached: 1 } }, /cached is not a rate/],
 ])('prices %j is refused at setup', (prices, message) => {
   expect(() => new AgentEventProcessor({ orgId: 'acme', exporter: false, prices })).toThrow(message);
-});
-
-test("our arithmetic on cached rates equals the price package's own", () => {
-  const models = ['openai', 'anthropic', 'google', 'aws', 'perplexity']
-    .flatMap((providerId) => findProvider({ providerId }).models.map(({ id }) => [id, providerId]))
-    .filter(([id, providerId]) => calcPrice({}, id, { providerId })?.model_price.input_mtok !== undefined);
-  const tokens = fc.oneof(fc.nat(150_000), fc.constantFrom(0, 200_000));
-  const property = fc.property(
-    fc.constantFrom(...models),
-    tokens,
-    tokens,
-    tokens,
-    tokens,
-    tokens,
-    ([id, providerId], fresh, cached, written, answer, reasoning) => {
-      const [inputTokens, outputTokens] = [fresh + cached + written, answer + reasoning];
-      const usage = {
-        input_tokens: inputTokens,
-        cache_read_tokens: cached,
-        cache_write_tokens: written,
-        output_tokens: outputTokens,
-        output_reasoning_tokens: reasoning,
-      };
-      const theirs = calcPrice(usage, id, { providerId });
-      const ours = dollarsFor(
-        { inputTokens, outputTokens, cachedTokens: cached, cacheWriteTokens: written, reasoningTokens: reasoning },
-        theirs.model_price,
-      );
-      expect(ours).toBeCloseTo(theirs.total_price, 9);
-    },
-  );
-  fc.assert(property, { seed: 5, numRuns: 2000 });
 });

@@ -1,11 +1,12 @@
 import { SpanStatusCode } from '@opentelemetry/api';
 import { ERROR_TYPE, GenAi, type Kind, Spanledger } from '../../events/attributes.js';
-import { carriedTypes, hasUsage } from '../../events/readers.js';
+import { carriedTypes } from '../../events/readers.js';
 import type { SpanView } from '../../otlp/span-view.js';
 import { filterForeign } from '../../privacy/allow-list.js';
 import type { ContentCapture } from '../../privacy/content.js';
 import { describeError } from '../../privacy/errors.js';
 import { filterStatus } from '../../privacy/span-content.js';
+import { hasUsage } from '../billing.js';
 import { gatherContent } from './content.js';
 import type { Lineage } from './lineage.js';
 import { operationOf, statedKind } from './recognise.js';

@@ -1,0 +1,99 @@
+import type { ModelPrice, PriceCalculation } from '@pydantic/genai-prices';
+import { providerOfModel } from '../genai/provider.js';
+import { COUNTS } from '../genai/usage.js';
+import type { UnpricedReason } from './cost.js';
+import { loadTable } from './load-table.cjs';
+import { isSameModel, withoutRevision } from './model-match.js';
+import { type Rates, UNITS } from './rates.js';
+import { providerOfHost, sellerOfProvider } from './sellers.js';
+import { ratesImplied, tableFallsShort } from './table-gaps.js';
+import { priceContextOf } from './tiers.js';
+
+/** All that decides which rates a call has. */
+export interface Purchase {
+  requestModel?: string;
+  responseModel?: string;
+  provider?: string;
+  host?: string;
+  /** The provider as the application names it, which outranks the host. */
+  seller?: string;
+  /** As `tierOf` spells it. */
+  tier?: string;
+  region?: string;
+}
+
+/** With a `doubt`, the rates are good only for an estimate. */
+export interface Listing {
+  rates?: Rates;
+  doubt?: UnpricedReason;
+  /** The longest prompt that the rates are known to hold for. */
+  maxPromptTokens?: number;
+}
+
+/** Sellers whose hosts name them only together with a path, so that the provider's name has to. */
+const SELLS_BY_PATH = /^(router\.huggingface\.co|api\.cloudflare\.com)$|databricks\.(com|net)$/;
+
+/** Looks a call up in genai-prices. It takes some 50 µs, so keep the result. */
+export function listPrice(purchase: Purchase, time: Date): Listing {
+  const { requestModel, responseModel } = purchase;
+  const model = responseModel ?? requestModel;
+  if (model === undefined) return { doubt: 'unknown_model' };
+  const seller = sellerOf(purchase, model);
+  if (seller === undefined) return { rates: makersPrice(model, purchase.tier, time).rates, doubt: 'unknown_seller' };
+
+  // On Bedrock only the request says whether a call was regional. Elsewhere it may name an alias for a newer snapshot.
+  const isAlias = requestModel !== undefined && withoutRevision(model) === withoutRevision(requestModel);
+  const ids = seller === 'aws' ? [requestModel, responseModel] : [model, isAlias ? requestModel : undefined];
+  const listings = ids.filter((id) => id !== undefined).map((id) => sellersPrice(seller, id, purchase, time));
+  return listings.find(({ doubt }) => doubt !== 'unknown_model') ?? (listings[0] as Listing);
+}
+
+/** The list price of whoever makes the model, for ids as gateways write them too. */
+export function makersPrice(model: string, tier: string | undefined, time: Date): Listing {
+  const id = model.startsWith('arn:') ? model : model.slice(model.lastIndexOf('/') + 1);
+  const provider = providerOfModel(id);
+  const seller = provider ? sellerOfProvider(provider) : loadTable().findProvider({ modelId: id.toLowerCase() })?.id;
+  return seller ? sellersPrice(seller, id, { responseModel: id, tier }, time) : { doubt: 'unknown_model' };
+}
+
+function sellerOf({ seller, host, provider }: Purchase, model: string): string | undefined {
+  if (seller !== undefined) return sellerOfProvider(seller);
+  if (host !== undefined) {
+    const known = providerOfHost(host);
+    if (known) return sellerOfProvider(known);
+    const named = SELLS_BY_PATH.test(host) && provider ? sellerOfProvider(provider) : undefined;
+    return named && host.includes(named.split('_')[0] as string) ? named : undefined;
+  }
+  const named = provider === undefined ? undefined : sellerOfProvider(provider);
+  // OpenAI's client reaches anyone's models, and the AI SDK's default provider charges the makers' list prices.
+  if (provider !== undefined && provider !== 'gateway' && named !== 'openai') return named;
+  const maker = providerOfModel(provider === 'gateway' ? model.slice(model.indexOf('/') + 1) : model);
+  if (maker) return sellerOfProvider(maker);
+  return named && !/oss/.test(model) && find(named, model) ? named : undefined;
+}
+
+function sellersPrice(seller: string, given: string, purchase: Purchase, timestamp: Date): Listing {
+  const id = purchase.provider === 'gateway' || seller === 'google' ? given.slice(given.lastIndexOf('/') + 1) : given;
+  const standard = find(seller, id, timestamp);
+  // An entry without prices is a model that is free, or one whose price is not published.
+  if (!standard || Object.keys(standard.model_price).length === 0) return { doubt: 'unknown_model' };
+  const { model_price } = (purchase.tier && find(seller, id, timestamp, purchase.tier)) || standard;
+  const rates = ratesImplied(seller, id, ratesOf(model_price));
+  if (!isSameModel(id, standard.model)) return { rates, doubt: 'unknown_model' };
+  // For a tier that it lacks, the table answers with the standard price.
+  const lacksTier = purchase.tier && JSON.stringify(model_price) === JSON.stringify(standard.model_price);
+  return lacksTier ? { rates, doubt: 'unknown_tier' } : { rates, ...tableFallsShort({ ...purchase, seller, id }) };
+}
+
+function find(providerId: string, model: string, timestamp?: Date, tier?: string): PriceCalculation | null {
+  return loadTable().calcPrice({}, model, { providerId, timestamp, priceContext: priceContextOf(tier) });
+}
+
+function ratesOf(prices: ModelPrice): Rates {
+  const rates: Rates = { per1kRequests: prices.requests_kcount };
+  for (const count of COUNTS) {
+    const [name, , key] = UNITS[count];
+    if (key && prices[key] !== undefined) rates[name] = prices[key];
+  }
+  return rates;
+}
