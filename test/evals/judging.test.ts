@@ -37,7 +37,7 @@ function scriptedClient(message, requests = []) {
       choices: [{ message: { role: 'assistant', ...message } }],
     });
   };
-  return new OpenAI({ apiKey: 'dummy', baseURL: 'http://127.0.0.1/v1', fetch });
+  return new OpenAI({ apiKey: 'dummy', baseURL: 'https://api.openai.com/v1', fetch });
 }
 const modelJudge = (message, requests) =>
   llmJudge({ key: 'polite', rubric: 'Is it polite?', model: 'gpt-4o', client: scriptedClient(message, requests) });

@@ -56,9 +56,10 @@ export function makersPrice(model: string, tier: string | undefined, time: Date)
   return seller ? sellersPrice(seller, id, { responseModel: id, tier }, time) : { doubt: 'unknown_model' };
 }
 
-function sellerOf({ seller, host, provider }: Purchase, model: string): string | undefined {
+function sellerOf(purchase: Purchase, model: string): string | undefined {
+  const { seller, host, provider } = purchase;
   if (seller !== undefined) return sellerOfProvider(seller);
-  if (host !== undefined) {
+  if (host !== undefined && !isOwnProxy(purchase)) {
     const known = providerOfHost(host);
     if (known) return sellerOfProvider(known);
     const named = SELLS_BY_PATH.test(host) && provider ? sellerOfProvider(provider) : undefined;
@@ -70,6 +71,16 @@ function sellerOf({ seller, host, provider }: Purchase, model: string): string |
   const maker = providerOfModel(provider === 'gateway' ? model.slice(model.indexOf('/') + 1) : model);
   if (maker) return sellerOfProvider(maker);
   return named && !/oss/.test(model) && find(named, model) ? named : undefined;
+}
+
+/**
+ * A local server repeats the name that it is asked for, or gives its own. One that resolves a closed model's name to a dated
+ * snapshot has passed the call on to the maker, and adds no margin.
+ */
+function isOwnProxy({ host = '', requestModel, responseModel = '' }: Purchase): boolean {
+  const snapshotOf = /^(.+)-(\d{4}-\d\d-\d\d|\d{8})$/.exec(responseModel)?.[1];
+  const isLoopback = /^(localhost|127\.[\d.]+|\[?::1\]?)$/.test(host);
+  return isLoopback && snapshotOf !== undefined && snapshotOf === requestModel;
 }
 
 function sellersPrice(seller: string, given: string, purchase: Purchase, timestamp: Date): Listing {

@@ -19,6 +19,12 @@ export function formatOfUsage(value: unknown): Format | undefined {
   return !hasDetails && (countsCacheApart || !('total_tokens' in block)) ? anthropicMessages : responses;
 }
 
+/** The format of a provider's whole reply, told by its usage block. */
+export function formatOfReply(body: unknown): Format | undefined {
+  const { usage, usageMetadata } = fieldsOf(body);
+  return formatOfUsage(usage ?? usageMetadata);
+}
+
 /** Reads a raw usage block of any format. */
 export function readAnyUsage(block: unknown): Billing {
   return formatOfUsage(block)?.readUsage(block) ?? {};

@@ -50,7 +50,7 @@ async function reply(url, { body }) {
 function start(options, providerOptions) {
   const tracing = startTracing({ multiTenant: true, ...options }, providerOptions);
   instrumentation.setTracerProvider(tracing.provider);
-  return [tracing, new OpenAI({ apiKey: 'scripted', baseURL: 'http://127.0.0.1:1/v1', fetch: reply })];
+  return [tracing, new OpenAI({ apiKey: 'scripted', baseURL: 'https://api.openai.com/v1', fetch: reply })];
 }
 
 async function drain(stream) {

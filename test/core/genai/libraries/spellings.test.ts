@@ -64,7 +64,7 @@ test.each([
   ['gateway', 'anthropic/claude-sonnet-4.5'],
 ])('%s %s is priced', (provider, model) => {
   const tracing = startTracing();
-  foreign({ ...CHAT, 'gen_ai.provider.name': provider, 'gen_ai.request.model': model });
+  foreign({ ...CHAT, 'gen_ai.provider.name': provider, 'gen_ai.request.model': model, 'gen_ai.response.model': model });
   expect(costsOf(tracing)[0].api_cost_usd).toBeGreaterThan(0);
 });
 
