@@ -1,8 +1,9 @@
 import { context } from '@opentelemetry/api';
 import type { EventType, Payload } from '../../core/events/schemas.js';
 import { toMessages } from '../../core/genai/messages.js';
-import type { Usage } from '../../core/genai/usage.js';
+import { COUNTS, MAIN_COUNTS, type Usage } from '../../core/genai/usage.js';
 import { checkOptions, type OptionRules, optionsChecker, Rule } from '../../core/options.js';
+import { hostOf } from '../../core/pricing/sellers.js';
 import { withAmbient } from '../context/ambient.js';
 import { nowMillis } from '../runtime/clock.js';
 import { guarded, reportToAll } from '../runtime/problems.js';
@@ -23,8 +24,18 @@ export interface AgentCall {
 
 export interface ModelCall {
   model: string;
+  /** The model that the reply names, which is the one that is priced. */
+  responseModel?: string;
   provider?: string;
+  /** The host or base URL that was called. It tells the seller, and an unknown one has no list price. */
+  host?: string;
   usage?: Usage;
+  /** The tier that served the call, such as `flex`, `priority` or `batch`. */
+  serviceTier?: string;
+  /** What the seller says that it charged. */
+  chargeUsd?: number;
+  finishReasons?: string[];
+  timeToFirstChunkMillis?: number;
   /** The provider's id for the reply. With it, a call that the client's instrumentation reports too counts once. */
   responseId?: string;
   /** Text, or messages in the Chat Completions or GenAI shape. */
@@ -67,7 +78,7 @@ export function createRecorder(options: SourceOptions): Recorder {
 }
 
 /** Reports a misspelt field and lets the rest be recorded. Values are checked where they become events. */
-function fieldChecker<Fields>(hook: string, fields: (keyof Fields)[]): (given: unknown) => void {
+function fieldChecker<Fields>(hook: string, fields: readonly (keyof Fields)[]): (given: unknown) => void {
   const rules = Object.fromEntries(fields.map((field) => [field, Rule.any])) as OptionRules<Record<string, unknown>>;
   const problemOf = optionsChecker(hook, rules);
   return (given) => {
@@ -82,20 +93,20 @@ const check = {
   end: fieldChecker('end', [...OUTPUT]),
   modelCall: fieldChecker<ModelCall>('modelCall', [
     'model',
+    'responseModel',
     'provider',
+    'host',
     'usage',
+    'serviceTier',
+    'chargeUsd',
+    'finishReasons',
+    'timeToFirstChunkMillis',
     'responseId',
     'input',
     ...OUTPUT,
     'latencyMillis',
   ]),
-  usage: fieldChecker<Usage>('usage', [
-    'inputTokens',
-    'outputTokens',
-    'cachedTokens',
-    'cacheWriteTokens',
-    'reasoningTokens',
-  ]),
+  usage: fieldChecker<Usage>('usage', COUNTS),
   toolCall: fieldChecker<ToolCall>('toolCall', ['name', 'input', ...OUTPUT, 'integration', 'latencyMillis']),
   handoff: fieldChecker<Handoff>('handoff', ['from', 'to', 'context', 'reason']),
 };
@@ -159,18 +170,29 @@ function recordModelCall(owner: SpanOwner, call: ModelCall): void {
   const { model, provider, usage, responseId, input, output, error, latencyMillis } = call;
   check.modelCall(call);
   const { startMillis, endMillis } = timesOf(latencyMillis);
-  const span = new ModelSpan(owner, { model, provider, startMillis });
+  const span = new ModelSpan(owner, { model, provider, host: hostOf(call.host), startMillis });
   // Content that cannot be read must not cost the usage.
   const messages = (value: unknown, role: string): ReturnType<typeof toMessages> | undefined =>
     span.content && value !== undefined ? guarded("A model call's content", () => toMessages(value, role)) : undefined;
   span.setRequest({ input: messages(input, 'user') });
-  if (usage && usage.inputTokens === undefined && usage.outputTokens === undefined) {
+  if (usage && MAIN_COUNTS.every((count) => usage[count] === undefined)) {
     span.run.policy.report(
       'invalid_event',
       'modelCall: usage has neither inputTokens nor outputTokens, so it gave no cost',
     );
   } else check.usage(usage);
-  span.end({ id: responseId, usage, output: messages(output, 'assistant'), error, endMillis });
+  span.end({
+    id: responseId,
+    model: call.responseModel,
+    usage,
+    serviceTier: call.serviceTier,
+    chargeUsd: call.chargeUsd,
+    finishReasons: call.finishReasons,
+    firstChunkMillis: call.timeToFirstChunkMillis,
+    output: messages(output, 'assistant'),
+    error,
+    endMillis,
+  });
 }
 
 function recordToolCall(owner: SpanOwner, call: ToolCall): void {
