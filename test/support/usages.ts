@@ -38,7 +38,9 @@ export function expectedUsd(row) {
   const listUsd = (block, id) => {
     const priceContext = row.service_tier === 'flex' ? { service_tier: 'flex' } : undefined;
     const price = calcPrice(countsOf(api, block), id, { providerId: provider.id, priceContext });
-    return price?.model_price.input_mtok === undefined ? NaN : price.total_price;
+    // Mistral discounts cached tokens on every model, but the table has that rate only for some.
+    const rate = block.num_cached_tokens ? 'cache_read_mtok' : 'input_mtok';
+    return price?.model_price[rate] === undefined ? NaN : price.total_price;
   };
   // It reads only the top level, which leaves out compactions and advisors.
   const others = (usage.iterations ?? []).filter(({ type }) => type !== 'message');

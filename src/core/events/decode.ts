@@ -1,6 +1,7 @@
 import { defined } from '../json/json.js';
 import { GenAi, Spanledger } from './attributes.js';
 import type { CustomEvents, EventOf } from './event.js';
+import { labelsOf } from './labels.js';
 import { carriedTypes, READERS, type Reader, WHOLE_PAYLOAD } from './readers.js';
 import { kindOf, nanosText, type SpanAttributes, type SpanRecord } from './span-record.js';
 import { isBuiltIn, payloadProblem } from './validate.js';
@@ -76,6 +77,8 @@ function envelope(span: SpanRecord, orgId: string, type: string, payload: unknow
   if (span.parentSpanId) event.parent_span_id = span.parentSpanId;
   if (attributes[GenAi.agentName] !== undefined) event.agent_name = String(attributes[GenAi.agentName]);
   if (attributes[GenAi.conversationId] !== undefined) event.conversation_id = String(attributes[GenAi.conversationId]);
+  const labels = labelsOf(attributes);
+  if (labels) event.labels = labels;
   const metadata = reader.metadata && defined(reader.metadata(span));
   if (metadata && Object.keys(metadata).length > 0) event.metadata = metadata;
   return event;

@@ -13,6 +13,8 @@ export interface EventOf<Type extends string, Body> {
   timestamp_ns: string;
   agent_name?: string;
   conversation_id?: string;
+  /** Those of `withLabels`. */
+  labels?: Record<string, string>;
   metadata?: JsonObject;
   payload: Body;
 }

@@ -4,14 +4,20 @@ import { parseOrKeep } from '../json/json.js';
 import { GenAi, SERVER_ADDRESS, Spanledger } from './attributes.js';
 import type { SpanAttributes } from './span-record.js';
 
+function callMetadata(attributes: SpanAttributes): Record<string, unknown> {
+  return {
+    response_id: attributes[GenAi.responseId]?.toString(),
+    server_address: attributes[SERVER_ADDRESS]?.toString(),
+    service_tier: attributes[Spanledger.serviceTier]?.toString(),
+  };
+}
+
 /** What the metadata of `model.invoke` tells of the reply. */
 export function replyMetadata(attributes: SpanAttributes): Record<string, unknown> {
   const reasons = attributes[GenAi.finishReasons];
   const seconds = attributes[GenAi.timeToFirstChunk];
   return {
-    response_id: attributes[GenAi.responseId],
-    server_address: attributes[SERVER_ADDRESS],
-    service_tier: attributes[Spanledger.serviceTier],
+    ...callMetadata(attributes),
     finish_reasons: reasons === undefined ? undefined : [reasons].flat(),
     time_to_first_chunk_ms: typeof seconds === 'number' ? Math.round(seconds * 1e6) / 1e3 : undefined,
   };
@@ -21,9 +27,7 @@ export function replyMetadata(attributes: SpanAttributes): Record<string, unknow
 export function costMetadata(attributes: SpanAttributes): Record<string, unknown> {
   const sideCalls = attributes[Spanledger.sideCalls];
   const metadata: Record<string, unknown> = {
-    response_id: attributes[GenAi.responseId],
-    server_address: attributes[SERVER_ADDRESS],
-    service_tier: attributes[Spanledger.serviceTier],
+    ...callMetadata(attributes),
     side_calls: typeof sideCalls === 'string' ? parseOrKeep(sideCalls) : undefined,
     cost_basis: attributes[Spanledger.costBasis],
     price_table_version: attributes[Spanledger.priceTable],

@@ -5,18 +5,22 @@ import { addUsage, type Usage } from '../genai/usage.js';
 import { isObject, parseOrKeep } from '../json/json.js';
 import { type AppliedRates, dollarsFor, roundMoney } from './rates.js';
 
-export type CostBasis = 'custom' | 'reported' | 'list';
+export const COST_BASES = ['custom', 'reported', 'list'] as const;
 
-export type UnpricedReason =
-  | 'unknown_seller'
-  | 'unknown_model'
-  | 'unknown_tier'
-  | 'missing_rate'
-  | 'price_varies'
-  | 'partial_usage'
-  | 'summed_usage'
-  | 'contradictory_usage'
-  | 'maybe_not_billed';
+export const UNPRICED_REASONS = [
+  'unknown_seller',
+  'unknown_model',
+  'unknown_tier',
+  'missing_rate',
+  'price_varies',
+  'partial_usage',
+  'summed_usage',
+  'contradictory_usage',
+  'maybe_not_billed',
+] as const;
+
+export type CostBasis = (typeof COST_BASES)[number];
+export type UnpricedReason = (typeof UNPRICED_REASONS)[number];
 
 /** Either `usd` and `basis`, or `unpricedReason` and perhaps an estimate. */
 export interface Cost {

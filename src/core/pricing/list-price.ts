@@ -1,12 +1,11 @@
 import type { ModelPrice, PriceCalculation } from '@pydantic/genai-prices';
 import { providerOfModel } from '../genai/provider.js';
 import { COUNTS } from '../genai/usage.js';
-import type { UnpricedReason } from './cost.js';
 import { loadTable } from './load-table.cjs';
 import { isSameModel, withoutRevision } from './model-match.js';
 import { type Rates, UNITS } from './rates.js';
 import { providerOfHost, sellerOfProvider } from './sellers.js';
-import { ratesImplied, tableFallsShort } from './table-gaps.js';
+import { ratesImplied, type Shortfall, shortfallOf } from './table-gaps.js';
 import { priceContextOf } from './tiers.js';
 
 /** All that decides which rates a call has. */
@@ -22,18 +21,14 @@ export interface Purchase {
   region?: string;
 }
 
-/** With a `doubt`, the rates are good only for an estimate. */
-export interface Listing {
+export interface Listing extends Shortfall {
   rates?: Rates;
-  doubt?: UnpricedReason;
-  /** The longest prompt that the rates are known to hold for. */
-  maxPromptTokens?: number;
 }
 
 /** Sellers whose hosts name them only together with a path, so that the provider's name has to. */
 const SELLS_BY_PATH = /^(router\.huggingface\.co|api\.cloudflare\.com)$|databricks\.(com|net)$/;
 
-/** Looks a call up in genai-prices. It takes some 50 µs, so keep the result. */
+/** Looks a call up in genai-prices. A lookup scans the table, so keep the result. */
 export function listPrice(purchase: Purchase, time: Date): Listing {
   const { requestModel, responseModel } = purchase;
   const model = responseModel ?? requestModel;
@@ -93,7 +88,7 @@ function sellersPrice(seller: string, given: string, purchase: Purchase, timesta
   if (!isSameModel(id, standard.model)) return { rates, doubt: 'unknown_model' };
   // For a tier that it lacks, the table answers with the standard price.
   const lacksTier = purchase.tier && JSON.stringify(model_price) === JSON.stringify(standard.model_price);
-  return lacksTier ? { rates, doubt: 'unknown_tier' } : { rates, ...tableFallsShort({ ...purchase, seller, id }) };
+  return lacksTier ? { rates, doubt: 'unknown_tier' } : { rates, ...shortfallOf({ ...purchase, seller, id }, rates) };
 }
 
 function find(providerId: string, model: string, timestamp?: Date, tier?: string): PriceCalculation | null {

@@ -1,3 +1,4 @@
+import type { Usage } from '../genai/usage.js';
 import type { UnpricedReason } from './cost.js';
 import type { Rates } from './rates.js';
 
@@ -39,15 +40,29 @@ const PRICE_VARIES: Record<string, (sale: Sale) => boolean> = {
   zhipuai: () => true,
 };
 
-export function tableFallsShort(sale: Sale): { doubt?: UnpricedReason; maxPromptTokens?: number } {
+export interface Shortfall {
+  /** With a doubt, the rates are good only for an estimate. */
+  doubt?: UnpricedReason;
+  /** Tells the calls that need a rate which the seller has and the table does not. */
+  lacksRateFor?: (usage: Usage) => boolean;
+}
+
+export function shortfallOf(sale: Sale, rates: Rates): Shortfall {
   const { seller, id, responseModel } = sale;
   // What Azure is asked for is a deployment, which may have any name.
   if (seller === 'azure' && responseModel === undefined) return { doubt: 'unknown_model' };
   // These search on every call, for a fee that their usage does not show.
   if (/-search-(preview|api)/.test(id)) return { doubt: 'missing_rate' };
   if (PRICE_VARIES[seller]?.(sale)) return { doubt: 'price_varies' };
-  // Their long-prompt rates are listed for other sellers only.
-  return seller === 'aws' && /claude-sonnet-4-(5|2025)/.test(id) ? { maxPromptTokens: 200_000 } : {};
+  if (seller === 'aws' && /claude-sonnet-4-(5|2025)/.test(id)) {
+    // Their long-prompt rates are listed for other sellers only.
+    return { lacksRateFor: ({ inputTokens = 0 }) => inputTokens > 200_000 };
+  }
+  if (seller === 'mistral' && rates.cachedInput === undefined) {
+    // Every model has a cached rate: https://docs.mistral.ai/studio-api/conversations/advanced/prompt-caching
+    return { lacksRateFor: ({ cachedTokens = 0 }) => cachedTokens > 0 };
+  }
+  return {};
 }
 
 /** Adds the rates that the table leaves out because they equal the general ones. */

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { PriceBook } from '../../../src/core/pricing/price-book.js';
 import { AgentEventProcessor, createRecorder } from '../../../src/index.js';
 import { startTracing } from '../../support/tracing.js';
 
@@ -31,6 +32,7 @@ test.each([
   [{ model: 'deepseek-chat', provider: 'ollama' }, 'unavailable'],
   [{ model: 'gpt-4o', usage: { inputTokens: 10 } }, 'unavailable'],
   [{ model: 'gpt-4o', usage: { inputTokens: 10, cachedTokens: 11, outputTokens: 1 } }, 'unavailable'],
+  [{ model: 'gpt-4o', usage: { inputTokens: 10, outputTokens: 100, reasoningTokens: 2000 } }, 'unavailable'],
 ])('%j costs %s', (call, usd) => {
   expect(costOf(call).payload.cost.api_cost_usd).toBe(usd);
 });
@@ -70,6 +72,89 @@ test.each([
   [{ m: { input: 1 } }, /output must be/],
   [{ m: { input: -1, output: 1 } }, /input must be/],
   [{ m: { input: 1, output: 1, cached: 1 } }, /cached is not a rate/],
+  [{ m: 'claude-opus-4-10' }, /not in the price table/],
+  [{ m: { input: { base: 1 }, output: 1 } }, /input must be/],
+  [{ m: { input: 1, output: 1, serviceTiers: { flex: { input: '1' } } } }, /serviceTiers.flex.input must be/],
 ])('prices %j is refused at setup', (prices, message) => {
   expect(() => new AgentEventProcessor({ orgId: 'acme', exporter: false, prices })).toThrow(message);
+});
+
+test('modelCall tells the host, the tier and the reply', () => {
+  const tracing = startTracing();
+  createRecorder({ framework: 'loop' }).modelCall({
+    model: 'gpt-5',
+    responseModel: 'gpt-5-2025-08-07',
+    responseId: 'r1',
+    host: 'https://user:key@api.openai.com:443/v1?key=secret',
+    serviceTier: 'flex',
+    usage: { inputTokens: 10_000, outputTokens: 1000, webSearches: 3 },
+    finishReasons: ['length'],
+    timeToFirstChunkMillis: 412.5,
+  });
+  const call = { response_id: 'r1', server_address: 'api.openai.com', service_tier: 'flex' };
+  const [invoke, cost] = tracing.events;
+  expect(invoke.metadata).toEqual({ ...call, finish_reasons: ['length'], time_to_first_chunk_ms: 412.5 });
+  expect(cost.metadata).toMatchObject({ ...call, web_searches: 3, cost_basis: 'list' });
+  expect(cost.payload.cost.api_cost_usd).toBe(0.04125);
+  expect(tracing.problems).toEqual([]);
+});
+
+const own = { input: 2, output: 4 };
+const written = { cacheWriteTokens: 500_000, cacheWrite1hTokens: 100_000 };
+
+test.each([
+  ['cache writes', { ...own, cacheWrite: 3, cacheWrite1h: 5 }, { usage: { ...million, ...written } }, 6.7],
+  ['no rate for the one-hour cache', { ...own, cacheWrite: 3 }, { usage: { ...million, ...written } }, 'unavailable'],
+  ['a hosted tool', { ...own, per1kCodeExecutions: 30 }, { usage: { ...million, codeExecutions: 2 } }, 6.06],
+  [
+    'a long prompt',
+    {
+      ...own,
+      input: {
+        base: 2,
+        tiers: [
+          { start: 900_000, price: 9 },
+          { start: 10, price: 3 },
+        ],
+      },
+    },
+    {},
+    13,
+  ],
+  ['any tier', own, { serviceTier: 'flex' }, 6],
+  ['a tier', { ...own, serviceTiers: { flex: { input: 1 } } }, { serviceTier: 'flex' }, 5],
+  ['another tier', { ...own, serviceTiers: { flex: { input: 1 } } }, { serviceTier: 'priority' }, 'unavailable'],
+  ['a stated charge', own, { chargeUsd: 99 }, 6],
+  ['time', { perAudioHour: 0.36 }, { usage: { audioSeconds: 1.5 } }, 0.00015],
+  ['a gateway that charges list prices', 'gpt-4o', { host: 'llm.example.com' }, 12.5],
+  ['a region that costs no more', 'gpt-4o', { host: 'eu.api.openai.com' }, 12.5],
+  ['a deployment', 'gpt-4o', { provider: 'azure' }, 12.5],
+])('prices with %s', (_, entry, call, usd) => {
+  expect(costOf({ model: 'gpt-4o', ...call }, { 'gpt-4o': entry }).payload.cost.api_cost_usd).toBe(usd);
+});
+
+test('a stated charge outranks the list, and needs no counts', () => {
+  const { payload, metadata } = costOf({ model: 'gpt-4o', usage: undefined, chargeUsd: 0.1 + 0.2 });
+  expect([payload.cost.api_cost_usd, metadata.cost_basis]).toEqual([0.3, 'reported']);
+});
+
+test('a stored call can be priced again, and keeps nothing of its first price', async () => {
+  const tracing = startTracing();
+  createRecorder({ framework: 'loop' }).modelCall({ model: 'gpt-4o', host: 'llm.example.com', usage: million });
+  const [{ attributes, startTime }] = await tracing.exported();
+  expect(attributes['spanledger.estimate_usd']).toBe(12.5);
+  new PriceBook({ 'gpt-4o': own }).record({ attributes, startTime });
+  expect(attributes).toMatchObject({ 'spanledger.cost_usd': 6, 'spanledger.price_rates': '[{"input":2,"output":4}]' });
+  expect(Object.keys(attributes).filter((key) => /estimate|unpriced/.test(key))).toEqual([]);
+});
+
+test.each([
+  [{ model: 'gpt-5' }, 0.0225],
+  [{ model: 'gpt-5', serviceTier: 'priority' }, 0.045],
+  [{ model: 'gpt-5', host: 'llm.example.com' }, 0.0225],
+  [{ model: 'gpt-oss-120b', host: 'api.cerebras.ai' }, 0.00425],
+  [{ model: 'ours' }, 0.024],
+  [{ model: 'unheard-of' }, undefined],
+])('%j is estimated at %d before it is sent', (call, usd) => {
+  expect(new PriceBook({ ours: own }).estimate({ ...call, inputTokens: 10_000, maxOutputTokens: 1000 })).toBe(usd);
 });
