@@ -5,6 +5,7 @@ import { buildTypes } from './build-types.mjs';
 import { dependencyFaults, externalPackages } from './dependency-rule.mjs';
 import { entryPoints, manifest } from './entry-points.mjs';
 import { licensesOf } from './licenses.mjs';
+import { requiredAsImports } from './required-as-imports.mjs';
 
 const node = { platform: 'node', target: 'node20.6' };
 const external = [...externalPackages(manifest), './load-table.cjs'];
@@ -23,6 +24,7 @@ const library = await build({
   ...common,
   entryPoints: entryPoints.map(({ source, output }) => ({ in: source, out: output })),
   splitting: true,
+  plugins: [requiredAsImports(external)],
   outdir: 'dist/esm',
 });
 // esbuild shares code between entry points only in ESM, so CommonJS is made from those files.

@@ -20,6 +20,7 @@ export {
   type ProcessorStats,
 } from './tracer/processor/agent-event-processor.js';
 export type { AgentEventProcessorOptions } from './tracer/processor/options.js';
+export { sdkOptions } from './tracer/processor/sdk-options.js';
 export type { Handoff } from './tracer/recorder/handoff.js';
 export {
   type AgentCall,

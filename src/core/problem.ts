@@ -4,6 +4,7 @@ export type ProblemKind =
   | 'missing_tenant'
   | 'no_processor'
   | 'run_not_sampled'
+  | 'calls_at_risk'
   | 'run_evicted'
   | 'content_shortened'
   | 'redact_failed'

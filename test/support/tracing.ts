@@ -1,13 +1,19 @@
 import { context, propagation, trace } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
-import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
+import {
+  AlwaysOnSampler,
+  InMemorySpanExporter,
+  NodeTracerProvider,
+  ParentBasedSampler,
+  SimpleSpanProcessor,
+} from '@opentelemetry/sdk-trace-node';
 import { onTestFinished } from 'vitest';
 import { isCallRange } from '../../src/core/events/call-numbers.js';
-import { AgentEventProcessor, agentContextManager } from '../../src/index.js';
+import { AgentEventProcessor, agentContextManager, keepAgentRuns } from '../../src/index.js';
 
 /**
  * Registers a real global provider with our processor for the length of one test. `options` go to the processor;
- * `sampler` and `spanLimits` go to the provider; `contextManager: null` registers none.
+ * `sampler` and `spanLimits` go to the provider (`sampler: undefined` gives the SDK's default); `contextManager: null` registers none.
  */
 export function startTracing(options = {}, { contextManager = undefined, ...providerOptions } = {}) {
   const events = [];
@@ -22,6 +28,7 @@ export function startTracing(options = {}, { contextManager = undefined, ...prov
   });
   processor.on('*', (event) => events.push(event));
   const provider = new NodeTracerProvider({
+    sampler: keepAgentRuns(new ParentBasedSampler({ root: new AlwaysOnSampler() })),
     ...providerOptions,
     spanProcessors: [processor, new SimpleSpanProcessor(sibling)],
   });

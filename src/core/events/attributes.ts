@@ -51,6 +51,7 @@ export const Spanledger = {
   callNumber: 'spanledger.call.number',
   callFirst: 'spanledger.call.first',
   callLast: 'spanledger.call.last',
+  lateEndOf: 'spanledger.late_end_of',
   enclosingSpanId: 'spanledger.enclosing_span_id',
   invalid: 'spanledger.invalid',
   framework: 'spanledger.framework',

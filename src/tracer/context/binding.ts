@@ -12,8 +12,8 @@ export interface Binding {
   readonly labels: LabelAttributes | undefined;
   /** `performance.now()` at the start. */
   readonly openedAt: number;
-  /** One object for all the spans of an agent run; undefined outside any. */
-  readonly run: object | undefined;
+  /** One object for all the spans of an agent run; undefined outside any. It says whether the recorder began the run. */
+  readonly run: { readonly recorded: boolean } | undefined;
 }
 
 const BINDING = globalKey('binding');

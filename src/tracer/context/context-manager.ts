@@ -9,7 +9,10 @@ const ENTERED_AT = createContextKey('spanledger.entered_at');
  */
 export function agentContextManager(base: ContextManager): ContextManager {
   const entered = (context: Context): Context => context.setValue(ENTERED_AT, performance.now());
+  // From @opentelemetry/api 1.10.
+  const { attach } = base as { attach?(context: Context): unknown };
   return {
+    ...(attach && { attach: (context: Context) => attach.call(base, entered(context)) }),
     active() {
       const context = base.active();
       const enclosing = enclosingSpan();

@@ -14,12 +14,18 @@ export interface RunLimits {
   runIdleTimeoutMillis?: number;
 }
 
+const SPANS_PER_RUN = 10;
+const MIN_SPAN_LIMIT = 100_000;
+
 /** Bounds the runs that have open spans, since an abandoned stream never calls back. */
 export class OpenRuns {
+  /** How many spans the runs have open. They keep the count. */
+  spans = 0;
   // In order of last activity.
   readonly #runs = new Set<OpenRun>();
   readonly #report: Report;
   readonly #maxRuns: number;
+  readonly #maxSpans: number;
   readonly #idleMillis: number;
   #evicting: OpenRun | undefined;
   #sweeper: NodeJS.Timeout | undefined;
@@ -27,6 +33,7 @@ export class OpenRuns {
   constructor(report: Report, { maxOpenRuns = 10_000, runIdleTimeoutMillis = 1_800_000 }: RunLimits = {}) {
     this.#report = report;
     this.#maxRuns = maxOpenRuns;
+    this.#maxSpans = Math.max(maxOpenRuns * SPANS_PER_RUN, MIN_SPAN_LIMIT);
     this.#idleMillis = runIdleTimeoutMillis;
   }
 
@@ -39,11 +46,8 @@ export class OpenRuns {
     if (run === this.#evicting) return;
     this.#runs.delete(run);
     this.#runs.add(run);
-    if (this.#runs.size > this.#maxRuns)
-      this.#evict(
-        this.#runs.values().next().value as OpenRun,
-        `more than ${this.#maxRuns} runs were open (maxOpenRuns)`,
-      );
+    if (this.#runs.size > this.#maxRuns) this.#evictIdlest(`more than ${this.#maxRuns} runs were open (maxOpenRuns)`);
+    else if (this.spans > this.#maxSpans) this.#evictIdlest(`more than ${this.#maxSpans} spans were open`);
     this.#sweeper ??= setInterval(() => this.#sweep(), Math.min(this.#idleMillis / 4, 60_000)).unref();
   }
 
@@ -63,6 +67,10 @@ export class OpenRuns {
       if (run.activeAt > cutoff) break;
       this.#evict(run, `it was idle for ${this.#idleMillis} ms (runIdleTimeoutMillis)`);
     }
+  }
+
+  #evictIdlest(why: string): void {
+    if (!this.#evicting) this.#evict(this.#runs.values().next().value as OpenRun, why);
   }
 
   #evict(run: OpenRun, why: string): void {

@@ -17,8 +17,6 @@ export interface Policy {
   /** The last configuration reported for each tenant and agent. */
   readonly agentConfigs: Map<string, Json>;
   readonly evaluations: PendingEvaluations;
-  /** The host's limit on an attribute's length, once a span has shown it. */
-  attributeLimit?: number;
 }
 
 /** The policies of the processors that have not shut down. */

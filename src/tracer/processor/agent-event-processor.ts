@@ -9,10 +9,11 @@ import { checkOptions } from '../../core/options.js';
 import type { FinishedSpan } from '../../core/otlp/span.js';
 import { PriceBook } from '../../core/pricing/price-book.js';
 import type { ProblemKind } from '../../core/problem.js';
-import { bindingOf } from '../context/binding.js';
+import { bindingHere, bindingOf } from '../context/binding.js';
 import { livePolicies } from '../context/policy.js';
 import { type Delivery, type DeliveryCounts, deliveryFor } from '../export/delivery.js';
 import { OtlpExporter } from '../export/otlp-exporter.js';
+import { attachRecording, attributesOf } from '../recorder/recording.js';
 import { type ExitWatcher, exitWatchers } from '../runtime/exit.js';
 import { guarded, liveReporters, ProblemReporter } from '../runtime/problems.js';
 import { asBound, bindSpan } from './binder.js';
@@ -20,6 +21,7 @@ import { traceLineage } from './lineage.js';
 import { type AgentEventProcessorOptions, defaultTenant, PROCESSOR_OPTIONS } from './options.js';
 import { Pipeline } from './pipeline.js';
 import { ProcessorPolicy } from './processor-policy.js';
+import { SetupCheck } from './setup-check.js';
 import { Subscribers } from './subscribers.js';
 
 const DEFAULT_TIMEOUT_MILLIS = 10_000;
@@ -51,6 +53,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   readonly #subscribers: Subscribers;
   readonly #delivery: Delivery | undefined;
   readonly #pipeline: Pipeline;
+  readonly #setup: SetupCheck;
   readonly #atExit: ExitWatcher = {
     beforeExit: () => this.#pipeline.calls.flush(),
     exit: () => this.#endOpenRuns(),
@@ -75,9 +78,12 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
       delivery: this.#delivery,
     });
     livePolicies.add(this.#policy);
-    liveReporters.add(report);
+    liveReporters.set(report, () => bindingHere()?.policy === this.#policy);
     exitWatchers('processors').add(this.#atExit);
-    setImmediate(() => guarded('The price table', () => prices.warm())).unref();
+    this.#setup = new SetupCheck(this, report);
+    setImmediate(() => guarded('The price table', () => prices.warm(), report)).unref();
+    // By then the application has given this processor to its provider.
+    setImmediate(() => guarded('The set-up', () => this.#setup.atStart(), report));
   }
 
   /** Calls `handler` with each event of a type, as its span ends. Returns a function that unsubscribes. */
@@ -113,7 +119,8 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
 
   onStart(span: Span & Pick<FinishedSpan, 'name' | 'attributes'>, parentContext: Context): void {
     try {
-      const kind = span.attributes[Spanledger.kind];
+      attachRecording(span, parentContext);
+      const kind = attributesOf(span)[Spanledger.kind];
       const parent = trace.getSpan(parentContext);
       if (!bindingOf(span)) bindSpan(span, parent, this.#policy, this.#defaultOrgId);
       if (kind === undefined) traceLineage(span, parent);
@@ -125,10 +132,11 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
 
   onEnd(span: FinishedSpan): void {
     try {
-      const kind = span.attributes[Spanledger.kind];
+      const kind = attributesOf(span)[Spanledger.kind];
       if (kind === 'model') this.#pipeline.calls.track(bindingOf(span)?.orgId, -1);
       if (kind !== undefined || isForeignGenAi(span) || span.attributes[Spanledger.eventTypes] !== undefined) {
         this.#pipeline.add(span);
+        if (kind === undefined && !bindingOf(span)?.run?.recorded) this.#setup.atOtherLibrary();
       } else if (this.#exportsAll && span.spanContext().traceFlags & TraceFlags.SAMPLED) {
         this.#delivery?.add(asBound(span));
       }

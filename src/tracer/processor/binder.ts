@@ -8,6 +8,7 @@ import { type Binding, bind, bindingOf } from '../context/binding.js';
 import { labelsFor } from '../context/labels.js';
 import type { Policy } from '../context/policy.js';
 import { tenantFor } from '../context/tenant.js';
+import { attributesOf } from '../recorder/recording.js';
 
 /** Gives a span that is starting its tenant, its labels, its run and the processor's policy. */
 export function bindSpan(
@@ -16,13 +17,14 @@ export function bindSpan(
   policy: Policy,
   defaultOrgId: string | undefined,
 ): void {
-  const startsRun = span.attributes[Spanledger.kind] === 'run';
+  const kind = attributesOf(span)[Spanledger.kind];
+  const startsRun = kind === 'run';
   const parent = bindingOf(parentSpan);
   const { orgId, scoped } = tenantFor(parent, startsRun, defaultOrgId);
   const labels = labelsFor(parent, startsRun);
-  const isAgentSpan = statedKind(span) !== undefined;
+  const isAgentSpan = kind !== undefined || statedKind(span) !== undefined;
   const inherited = !startsRun && parent?.orgId === orgId ? parent?.run : undefined;
-  const run = inherited ?? (isAgentSpan ? {} : undefined);
+  const run = inherited ?? (isAgentSpan ? { recorded: kind !== undefined } : undefined);
   bind(span, { policy, orgId, scoped, labels, openedAt: performance.now(), run });
   if (orgId !== undefined && (scoped || isAgentSpan)) span.setAttribute(Spanledger.orgId, orgId);
   if (labels) span.setAttributes(labels);

@@ -4,7 +4,7 @@ import { isCall } from '../../core/events/call-numbers.js';
 import type { FinishedSpan } from '../../core/otlp/span.js';
 import type { SpanView } from '../../core/otlp/span-view.js';
 import { backgroundTimer } from '../runtime/background.js';
-import { CallRange, randomId } from './call-range.js';
+import { CallRange, dayOf, randomId } from './call-range.js';
 
 const MAX_TENANTS = 5000;
 const RANGE_EVERY_MILLIS = 30_000;
@@ -13,6 +13,8 @@ const RANGE_EVERY_MILLIS = 30_000;
 interface Sequence {
   readonly writer: string;
   last: number;
+  /** The UTC day on which the last call ended. */
+  day: number;
   /** The calls that no range record tells of yet. */
   range?: CallRange;
 }
@@ -39,7 +41,7 @@ export class CallNumberer {
       view.remove(Spanledger.callWriter);
       return;
     }
-    const sequence = this.#sequenceOf(orgId);
+    const sequence = this.#sequenceOf(orgId, dayOf(view.endTime));
     attributes[Spanledger.callWriter] = sequence.writer;
     attributes[Spanledger.callNumber] = ++sequence.last;
     if (!sequence.range?.extend(view)) {
@@ -57,12 +59,15 @@ export class CallNumberer {
     for (const [orgId, sequence] of this.#sequences) this.#recordRange(orgId, sequence);
   }
 
-  #sequenceOf(orgId: string): Sequence {
+  #sequenceOf(orgId: string, day: number): Sequence {
     let sequence = this.#sequences.get(orgId);
-    if (!sequence) {
-      sequence = { writer: randomId(8), last: 0 };
+    // A backdated call would leave a gap in a later day's numbers, which a reader of that day would take for a loss.
+    if (!sequence || day < sequence.day) {
+      if (sequence) this.#recordRange(orgId, sequence);
+      sequence = { writer: randomId(8), last: 0, day };
       this.#sequences.set(orgId, sequence);
     }
+    sequence.day = day;
     return sequence;
   }
 

@@ -8,7 +8,7 @@ const SECONDS_A_DAY = 86_400;
 
 export const randomId = (bytes: number): string => randomBytes(bytes).toString('hex');
 
-const dayOf = ([seconds]: HrTime): number => Math.floor(seconds / SECONDS_A_DAY);
+export const dayOf = ([seconds]: HrTime): number => Math.floor(seconds / SECONDS_A_DAY);
 const isBefore = (one: HrTime, other: HrTime): boolean => (one[0] - other[0] || one[1] - other[1]) < 0;
 
 /** Consecutive calls of one writer and tenant. They end within one UTC day, so a reader of some days finds no false gap. */

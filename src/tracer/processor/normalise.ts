@@ -23,7 +23,7 @@ interface Provenance {
 /** Puts back what the SDK's span could not hold. */
 export function restoreRecorded(view: SpanView, recording: Recording | undefined): void {
   if (recording?.times) Object.assign(view, recording.times);
-  if (recording?.uncut) Object.assign(view.attributes, recording.uncut);
+  if (recording) Object.assign(view.attributes, recording.attributes);
 }
 
 /** Gives the span our shape, and applies this processor's content policy to whatever has not been through it. */

@@ -19,7 +19,6 @@ export class ProcessorPolicy implements Policy {
   readonly agentConfigs: Map<string, Json> = new QuickLRU({ maxSize: MAX_REMEMBERED_CONFIGS });
   readonly evaluations = new PendingEvaluations();
   readonly report: Report;
-  attributeLimit: number | undefined;
   readonly #options: AgentEventProcessorOptions;
 
   constructor(options: AgentEventProcessorOptions, report: Report) {

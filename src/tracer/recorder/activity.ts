@@ -25,7 +25,7 @@ import { enclosingSpan } from '../context/ambient.js';
 import { bindingOf } from '../context/binding.js';
 import { nowMillis, toHrTime } from '../runtime/clock.js';
 import { placeSpan, type SpanPlacement } from './placement.js';
-import { type Recording, startRecording } from './recording.js';
+import { type Recording, startingWith } from './recording.js';
 import { Run } from './run.js';
 import { policyFor } from './run-policy.js';
 import type { Source } from './source.js';
@@ -88,10 +88,12 @@ export class Activity {
   conversationId: string | undefined;
   readonly purpose: 'evaluation' | undefined;
   ended = false;
+  /** Whether it was ended as `incomplete` to free memory, so that its work may still go on. */
+  evicted = false;
   #onInterrupt: (() => void) | undefined;
   #onEnd: (() => void) | undefined;
   readonly #tracer: Tracer;
-  readonly #recording: Recording | undefined;
+  readonly #recording: Recording;
   readonly #parentContext: Context;
   #context: Context | undefined;
 
@@ -120,13 +122,15 @@ export class Activity {
       links: placement.links,
       startTime: toHrTime(this.startMillis),
     };
-    this.span = this.#tracer.startSpan(shape.name.toWellFormed(), options, placement.context);
+    this.#recording = { attributes, content: undefined, captured: [] };
+    const starting = startingWith(this.#recording, placement.context);
+    this.span = this.#tracer.startSpan(shape.name.toWellFormed(), options, starting);
 
     const binding = bindingOf(this.span);
     const sameRun =
       parent && (!binding || (binding.policy === parent.run.policy && binding.orgId === parent.run.orgId));
-    this.run = sameRun ? parent.run : new Run(policyFor(this.span, this.source, this.kind), binding?.orgId);
-    this.#recording = binding && startRecording(this.span, this.run.content);
+    this.run = sameRun ? parent.run : new Run(policyFor(this.span, this.source), binding?.orgId);
+    this.#recording.content = this.run.content;
     this.openedAt = binding?.openedAt ?? performance.now();
     const layerOff = shape.event !== undefined && this.run.policy.switchedOff.has(shape.event);
     this.content = binding && !layerOff ? this.run.content : undefined;
@@ -165,11 +169,7 @@ export class Activity {
   set(key: string, value: AttributeValue | null | undefined): void {
     if (value === undefined || value === null || this.ended) return;
     // Protobuf would alter a lone surrogate, and the wire must say what subscribers saw.
-    const safe = typeof value === 'string' ? value.toWellFormed() : value;
-    this.span.setAttribute(key, safe);
-    if (this.#recording && typeof safe === 'string' && safe.length > (this.run.policy.attributeLimit ?? 0)) {
-      this.#recording.uncut = { ...this.#recording.uncut, [key]: safe };
-    }
+    this.#put(key, typeof value === 'string' ? value.toWellFormed() : value);
   }
 
   /** Sets one of the content attributes, if content is on. */
@@ -185,7 +185,7 @@ export class Activity {
 
   /** Sets text that has come from `content`. */
   setCaptured(key: string, text: string | undefined): void {
-    if (text !== undefined) this.span.setAttribute(key, this.#markCaptured(text));
+    if (text !== undefined && !this.ended) this.#put(key, this.#markCaptured(text));
   }
 
   /** Ends this span alone: a child that ends later keeps its parent and tenant. Only the first call counts. */
@@ -211,7 +211,7 @@ export class Activity {
 
   /** Before `end`: puts the span on the clock of the service that timed its children. The SDK's copy stays local. */
   retime(startMillis: number, endMillis: number): void {
-    if (!this.#recording || this.ended) return;
+    if (this.ended) return;
     const duration = toHrTime(endMillis - startMillis);
     this.#recording.times = { startTime: toHrTime(startMillis), endTime: toHrTime(endMillis), duration };
   }
@@ -222,8 +222,13 @@ export class Activity {
     for (const activity of [...this.run.open].reverse()) if (activity.#descendsFrom(this)) activity.end(ending);
   }
 
+  #put(key: string, value: AttributeValue): void {
+    this.#recording.attributes[key] = value;
+    this.span.setAttribute(key, value);
+  }
+
   #markCaptured(text: string): string {
-    this.#recording?.captured.push(text);
+    this.#recording.captured.push(text);
     return text;
   }
 

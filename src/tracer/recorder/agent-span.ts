@@ -2,6 +2,7 @@ import { GenAi, Spanledger } from '../../core/events/attributes.js';
 import type { Message } from '../../core/genai/messages.js';
 import { sameJson } from '../../core/json/json.js';
 import { toJson } from '../../core/json/snapshot.js';
+import { livePolicies } from '../context/policy.js';
 import { Activity, type Ending, type SpanOwner, type Start } from './activity.js';
 import { emitEvent } from './emit.js';
 
@@ -75,7 +76,21 @@ export class AgentSpan extends Activity {
   }
 
   override end(ending: Ending & { output?: unknown } = {}): void {
+    if (this.evicted && ending.status !== 'incomplete') this.#endLate(ending);
     this.setContent(Spanledger.output, ending.output);
     super.end(ending);
+  }
+
+  /** An ended span cannot change, so one more says how the agent really ended. */
+  #endLate(ending: Ending & { output?: unknown }): void {
+    this.evicted = false;
+    if (!livePolicies.has(this.run.policy)) return;
+    const shape = { name: `late_end ${this.agentName}`, kind: 'step', event: 'agent.output' } as const;
+    const late = new Activity(this, shape, { startMillis: ending.endMillis });
+    late.set(Spanledger.lateEndOf, this.span.spanContext().spanId);
+    // `end` replaces this with any other status.
+    late.set(Spanledger.runStatus, 'succeeded');
+    late.setContent(Spanledger.output, ending.output);
+    late.end(ending);
   }
 }

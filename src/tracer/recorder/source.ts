@@ -1,6 +1,9 @@
 import { type Tracer, type TracerProvider, trace } from '@opentelemetry/api';
 import { type OptionRules, Rule } from '../../core/options.js';
-import type { Policy } from '../context/policy.js';
+import type { Report } from '../../core/problem.js';
+import { livePolicies, type Policy } from '../context/policy.js';
+import { recordingAlways } from '../context/sdk-tracer.js';
+import { reportToAll } from '../runtime/problems.js';
 
 /** The instrumentation scope of the spans that we make. */
 export const SCOPE_NAME = 'spanledger';
@@ -24,7 +27,7 @@ export interface SourceOptions extends AdapterOptions {
 export class Source {
   readonly framework: string;
   readonly provider: string | undefined;
-  /** The policy last seen on this source's spans: a span that the sampler drops shows none. */
+  /** The policy last seen on this source's spans. */
   lastPolicy: Policy | undefined;
   readonly #tracerProvider: TracerProvider | undefined;
 
@@ -34,8 +37,14 @@ export class Source {
     this.#tracerProvider = tracerProvider;
   }
 
+  /** Tells the processor that this source's spans go to, once one has shown which that is. */
+  readonly report: Report = (kind, message, cause) => {
+    const policy = this.lastPolicy;
+    (policy && livePolicies.has(policy) ? policy.report : reportToAll)(kind, message, cause);
+  };
+
   /** Looked up for each run, since the global provider may be registered or replaced later. */
   tracer(): Tracer {
-    return (this.#tracerProvider ?? trace).getTracer(SCOPE_NAME);
+    return recordingAlways((this.#tracerProvider ?? trace).getTracer(SCOPE_NAME));
   }
 }

@@ -43,21 +43,26 @@ export class ProblemReporter {
   }
 }
 
-/** Those of the processors that have not shut down. */
-export const liveReporters = shared('reporters', () => new Set<Report>());
+/** The reporter of each processor that has not shut down, with a test of whether the calling code is in one of its spans. */
+export const liveReporters = shared('reporters', () => new Map<Report, () => boolean>());
 
-/** For problems that arise where no span says which processor is concerned. */
+/**
+ * For problems that arise with no span at hand. The processor whose span the calling code is in hears of it; if there
+ * is none, all do. A cause may hold the application's data, so it goes only to a processor that is known to be concerned.
+ */
 export const reportToAll: Report = (kind, message, cause) => {
-  if (liveReporters.size === 0) warnOnce(kind, message);
-  for (const report of liveReporters) report(kind, message, cause);
+  const all = [...liveReporters.keys()];
+  const concerned = all.length > 1 ? all.find((report) => liveReporters.get(report)?.()) : (all[0] ?? warnOnce);
+  if (concerned) concerned(kind, message, cause);
+  else for (const report of all) report(kind, message);
 };
 
 /** Runs tracing code so that a fault in it is reported and never reaches the application. */
-export function guarded<T>(what: string, work: () => T): T | undefined {
+export function guarded<T>(what: string, work: () => T, report: Report = reportToAll): T | undefined {
   try {
     return work();
   } catch (error) {
-    reportToAll('tracing_failed', `${what} could not be traced`, error);
+    report('tracing_failed', `${what} could not be traced`, error);
     return undefined;
   }
 }

@@ -126,13 +126,13 @@ test('a value over 1 MiB is shortened, keeps its shape and says so', () => {
   expect(Buffer.byteLength(JSON.stringify(result))).toBeLessThanOrEqual(2 ** 20);
 });
 
-test("the host's attribute length limit shortens content, and cuts no hash or payload", async () => {
+test("the host's attribute length limit cuts no content, hash or payload", async () => {
   const tracing = startTracing({ captureContent: true }, { spanLimits: { attributeValueLengthLimit: 60 } });
   await recordEverything(recorder, 'long '.repeat(100));
   expect(tracing.events).toHaveLength(9 + 13);
-  expect(tracing.ofType('agent.handoff')[0].payload.context_privacy_level).toBe('redacted');
-  expect(JSON.stringify(tracing.ofType('tool.call')[0].payload.output)).toContain('shortened');
-  expect(new Set(tracing.problems.map(({ kind }) => kind))).toEqual(new Set(['content_shortened']));
+  expect(tracing.ofType('agent.handoff')[0].payload.context_privacy_level).toBe('cleartext');
+  expect(JSON.stringify(tracing.ofType('tool.call')[0].payload.output)).toContain('long '.repeat(100));
+  expect(tracing.problems).toEqual([]);
 });
 
 test('shortened text is always valid JSON within the limit', () => {

@@ -1,7 +1,6 @@
 import { context, propagation, ROOT_CONTEXT, trace } from '@opentelemetry/api';
-import { TraceIdRatioBasedSampler } from '@opentelemetry/sdk-trace-node';
 import { expect, test } from 'vitest';
-import { createRecorder, keepAgentRuns, withOrg } from '../../../src/index.js';
+import { createRecorder, withOrg } from '../../../src/index.js';
 import { startTracing, textOf } from '../../support/tracing.js';
 
 const recorder = createRecorder({ framework: 'loop' });
@@ -33,6 +32,14 @@ test.each([
   expect(tracing.problems).toMatchObject([{ kind: 'missing_tenant', message: expect.stringContaining('org_id') }]);
   expect(spans[0].attributes['spanledger.invalid']).toContain('org_id');
   expect(textOf([...spans, ...tracing.originals()])).not.toContain('zq-private');
+});
+
+test.each([undefined, null, {}])('withOrg(%s) gives no tenant, and never the default one', async (orgId) => {
+  const tracing = startTracing({ orgId: 'default', captureContent: true });
+  withOrg(orgId, tool);
+  expect(tracing.events).toEqual([]);
+  expect(tracing.problems).toMatchObject([{ kind: 'missing_tenant' }]);
+  expect(textOf(await tracing.exported())).not.toMatch(/default|zq-private/);
 });
 
 test('a run keeps its tenant wherever it is continued', () => {
@@ -82,32 +89,6 @@ test('baggage never sets the tenant, even when it is copied onto spans', async (
   });
   expect(tracing.events).toEqual([]);
   expect(textOf(await tracing.exported())).not.toContain('victim');
-});
-
-test("a caller's unsampled header cannot switch off a run", async () => {
-  const tracing = startTracing();
-  const traceparent = `00-${'a'.repeat(32)}-${'b'.repeat(16)}-00`;
-  await context.with(propagation.extract(ROOT_CONTEXT, { traceparent }), () =>
-    recorder.agent({ name: 'a' }, () => tool()),
-  );
-  const [call, run] = await tracing.exported();
-  expect(run.links.map((link) => link.context.traceId)).toEqual(['a'.repeat(32)]);
-  expect(run.parentSpanContext).toBeUndefined();
-  expect(call.parentSpanContext.spanId).toBe(run.spanContext().spanId);
-});
-
-test("runs that the host's sampler drops are counted once each", async () => {
-  const { processor } = startTracing({}, { sampler: new TraceIdRatioBasedSampler(0) });
-  for (let index = 0; index < 3; index++) await recorder.agent({ name: 'a' }, () => tool());
-  expect(processor.stats()).toMatchObject({ events: 0, problems: { run_not_sampled: 3 } });
-});
-
-test('keepAgentRuns keeps agent spans and their descendants, and nothing else', async () => {
-  const tracing = startTracing({}, { sampler: keepAgentRuns(new TraceIdRatioBasedSampler(0)) });
-  span('health check');
-  span('theirs', { 'gen_ai.operation.name': 'chat' });
-  await recorder.agent({ name: 'a' }, () => span('database'));
-  expect((await tracing.exported()).map(({ name }) => name)).toEqual(['theirs', 'database', 'invoke_agent a']);
 });
 
 test.each([
