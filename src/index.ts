@@ -2,7 +2,6 @@ export type { RunStatus } from './core/events/attributes.js';
 export type { AgentEvent, CustomEvent, CustomEvents, Layer } from './core/events/event.js';
 export type { EventType, Payload } from './core/events/schemas.js';
 export type { Usage } from './core/genai/usage.js';
-export { hashContext } from './core/json/hash.js';
 export type { Json, JsonObject } from './core/json/json.js';
 export type { InvalidSpan } from './core/otlp/read-json.js';
 export type { ModelRates, Prices } from './core/pricing/custom-prices.js';
@@ -22,6 +21,7 @@ export {
 export type { AgentEventProcessorOptions } from './tracer/processor/options.js';
 export { sdkOptions } from './tracer/processor/sdk-options.js';
 export type { Handoff } from './tracer/recorder/handoff.js';
+export { hashContext } from './tracer/recorder/hash-context.js';
 export {
   type AgentCall,
   type AgentHandle,

@@ -2,7 +2,7 @@ import type { AGUIEvent } from '@ag-ui/client';
 import { parseArguments } from '../../core/genai/parts.js';
 import type { JsonObject } from '../../core/json/json.js';
 import { toJson } from '../../core/json/snapshot.js';
-import { withoutDataUris } from '../../core/privacy/binary.js';
+import { withoutBinary } from '../../core/privacy/binary.js';
 import type { ContentCapture } from '../../core/privacy/content.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
 import { toolResult, withValues } from './messages.js';
@@ -64,7 +64,7 @@ export class EventLog {
     for (let entry of this.#entries) {
       if (this.#joined.has(entry)) {
         const parse = entry.type === 'TOOL_CALL_ARGS' && this.#content.redacts;
-        entry = withoutDataUris(parse ? { ...entry, delta: toJson(parseArguments(entry.delta)) } : entry) as JsonObject;
+        entry = withoutBinary(parse ? { ...entry, delta: toJson(parseArguments(entry.delta)) } : entry) as JsonObject;
         if (!this.#admit(entry, this.#maxBytes)) {
           this.#omitted++;
           continue;
@@ -99,7 +99,7 @@ export class EventLog {
     // What a server passes through from its framework can hold its keys and headers.
     const withheld = { rawEvent: undefined, metadata: undefined };
     const entry = { ...event, ...withheld, ...this.#replacedFields(event), at: nowMillis() };
-    return withoutDataUris(toJson(entry)) as JsonObject;
+    return withoutBinary(toJson(entry)) as JsonObject;
   }
 
   #replacedFields(event: AGUIEvent): object | undefined {

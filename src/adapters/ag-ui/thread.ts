@@ -76,18 +76,14 @@ export class Thread {
   }
 
   #record(tag: string | undefined, snapshot: Json): void {
-    const hashes = this.#history.advance(snapshot);
-    if (!hashes) return;
+    const describe = this.#history.advance(snapshot);
+    if (!describe) return;
     const startMillis = Math.max(nowMillis(), lastCommitMillis + TICK_MILLIS);
     lastCommitMillis = startMillis;
     const { threadId: conversationId, scope } = this.key;
-    const { beforeHash, afterHash, capturePatch } = hashes;
-    // Spelled out, since adding fields to a spread object would cost Node 20 a tenth of the commit.
     const record = (owner: SpanOwner, placement?: Placement): unknown =>
       recordStateChange(owner, {
-        beforeHash,
-        afterHash,
-        capturePatch,
+        describe,
         tag,
         scope,
         conversationId,

@@ -77,6 +77,8 @@ export const Spanledger = {
   handoffPrivacy: 'spanledger.handoff.privacy_level',
   handoffContext: 'spanledger.handoff.context',
   handoffReason: 'spanledger.handoff.reason',
+  hashForm: 'spanledger.hash_form',
+  hashPartial: 'spanledger.hash_partial',
   guardrailName: 'spanledger.guardrail.name',
   guardrailStage: 'spanledger.guardrail.stage',
   stateType: 'spanledger.state.type',

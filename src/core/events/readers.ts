@@ -204,6 +204,10 @@ function violation({ attributes }: SpanRecord, full: boolean): unknown {
   };
 }
 
+function hashNotes(attributes: SpanAttributes): Record<string, unknown> {
+  return { hash_form: attributes[Spanledger.hashForm], hash_partial: attributes[Spanledger.hashPartial] };
+}
+
 export const READERS: ReadonlyMap<string, Reader> = new Map<EventType, Reader>([
   ['agent.input', { payload: agentInput }],
   ['agent.output', { payload: agentOutput }],
@@ -253,6 +257,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map<EventType, Reader>([
       }),
       metadata: ({ attributes }) => ({
         hash_basis: attributes[Spanledger.handoffBasis] ?? 'context',
+        ...hashNotes(attributes),
         route_hash: attributes[Spanledger.handoffRouteHash],
         reason: contentOf(attributes, Spanledger.handoffReason),
         context: contentOf(attributes, Spanledger.handoffContext),
@@ -271,6 +276,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map<EventType, Reader>([
         },
       }),
       metadata: ({ attributes }) => ({
+        ...hashNotes(attributes),
         tag: attributes[Spanledger.stateTag],
         scope: attributes[Spanledger.stateScope],
         patch: contentOf(attributes, Spanledger.statePatch),

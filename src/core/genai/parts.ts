@@ -1,4 +1,5 @@
-import { isObject, parseOrKeep } from '../json/json.js';
+import { isObject } from '../json/json.js';
+import { parseExactly } from '../json/json-text.js';
 import { toJson } from '../json/snapshot.js';
 import { inlineDataOf } from '../privacy/binary.js';
 
@@ -11,10 +12,9 @@ export type Part =
 
 type Block = Record<string, unknown>;
 
-/** Parses a tool call's arguments, so that `redact` sees their fields. Text that would not survive stays text. */
+/** Parses a tool call's arguments. Text with a number that parsing would round stays text. */
 export function parseArguments(value: unknown): unknown {
-  // Sixteen digits are more than a double holds, and an audit must not see a rounded id.
-  return typeof value === 'string' && !/[:,[]\s*-?\d{16}/.test(value) ? parseOrKeep(value) : value;
+  return typeof value === 'string' ? parseExactly(value) : value;
 }
 
 /** The parts of a message's content, as any provider or framework spells them. */

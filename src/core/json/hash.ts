@@ -1,6 +1,5 @@
 import type { Json } from './json.js';
 import { sha256 } from './sha256.js';
-import { toJson } from './snapshot.js';
 
 // Looking deeper would go over a nested value again at each level.
 const SORTED_DEPTH = 5;
@@ -32,13 +31,9 @@ function isSorted(json: Json, depth: number): boolean {
   return true;
 }
 
+/** A string as its UTF-8 bytes, and anything else as canonical JSON. A `snapshot` of the value bounds the work. */
 export function hashJson(json: Json): string {
   return sha256(typeof json === 'string' ? json : canonicalJson(json));
-}
-
-/** Hashes a string as its UTF-8 bytes, and anything else as RFC 8785 canonical JSON. Never throws. */
-export function hashContext(value: unknown): string {
-  return hashJson(value === undefined ? '' : toJson(value));
 }
 
 export function routeHash(from: string, to: string, reason = ''): string {

@@ -27,6 +27,20 @@ export function defined(fields: Record<string, unknown>): JsonObject {
   return object;
 }
 
+/** Replaces each item or field of a container. Returns the same value if none changes. */
+export function mapChildren(json: Json, replace: (child: Json, key: string) => Json): Json {
+  if (typeof json !== 'object' || json === null) return json;
+  let copy: JsonObject | undefined;
+  for (const key of Object.keys(json)) {
+    const child = (json as JsonObject)[key] as Json;
+    const replaced = replace(child, key);
+    if (replaced === child) continue;
+    copy ??= (Array.isArray(json) ? [...json] : { ...json }) as JsonObject;
+    copy[key] = replaced;
+  }
+  return copy ?? json;
+}
+
 /** Whether a live value still equals a snapshot. It is quick on long strings that the two share. */
 export function sameJson(value: unknown, snapshot: Json | undefined): boolean {
   if (value === snapshot) return true;

@@ -1,10 +1,10 @@
 import jsonPatch from 'fast-json-patch';
 import type { PatchOperation } from './diff.js';
-import { hashContext } from './hash.js';
+import { hashJson } from './hash.js';
 import { isObject, type Json } from './json.js';
 
 /** The hash of `{}`, from which a thread's patches start. */
-export const EMPTY_STATE_HASH = hashContext({});
+export const EMPTY_STATE_HASH = hashJson({});
 
 // `diff` writes no others, and a few `copy` operations could double a state again and again.
 const APPLIED = new Set<unknown>(['add', 'replace', 'remove']);

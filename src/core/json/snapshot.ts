@@ -1,15 +1,20 @@
 import { isAnyArrayBuffer, isBoxedPrimitive, isMap, isSet } from 'node:util/types';
 import type { Json, JsonObject } from './json.js';
 import { sha256 } from './sha256.js';
+import { Budget, MAX_DEPTH } from './size.js';
 
-export const MAX_DEPTH = 500;
-// Shared references can make a small object exponentially large as JSON.
-export const MAX_VALUES = 2_000_000;
+/** Stands for the fields of an object that were past the limit. */
+export const CUT_KEY = '…';
+/** A copy of a copy that was cut is still not the whole value. */
+const CUT_MARK = /^\[Too (large|deep)\b/;
+const MAX_MARK_LENGTH = 40;
 
 export interface Snapshot {
   json: Json;
   /** False if a placeholder stands in for part of the value. */
   whole: boolean;
+  /** True if part of the value was past a limit, so that a hash of `json` does not cover it. */
+  cut?: boolean;
 }
 
 /** Gives a new object to stand in for a class instance, in place of its `toJSON`, or undefined to leave it alone. */
@@ -18,43 +23,46 @@ export type Convert = (instance: object) => object | undefined;
 interface Walk {
   convert: Convert | undefined;
   ancestors: object[];
-  valuesLeft: number;
+  budget: Budget;
   whole: boolean;
+  cut: boolean;
 }
 
 /** Copies any value into plain JSON, as `JSON.stringify` would see it, with placeholders where that would fail. */
-export function snapshot(value: unknown, convert?: Convert): Snapshot {
-  if (typeof value === 'string') return { json: value, whole: true };
-  const walk = startWalk(convert);
-  const json = copyField([value], 0, walk) ?? null;
-  return { json, whole: walk.whole };
+export function snapshot(value: unknown, convert?: Convert, budget = new Budget()): Snapshot {
+  const walk = startWalk(convert, budget);
+  const json = typeof value === 'string' ? copyText(value, walk) : (copyField([value], 0, walk) ?? null);
+  return { json, whole: walk.whole, cut: walk.cut };
 }
 
 export function toJson(value: unknown): Json {
   return snapshot(value).json;
 }
 
-/** Makes JSON, in place, of a plain object that the caller has made for the purpose. */
-export function takeOver(own: object): void {
-  settle(own, startWalk());
+/** Makes JSON, in place, of a plain object that the caller has made for the purpose. False if it had to be cut. */
+export function takeOver(own: object, budget: Budget): boolean {
+  const walk = startWalk(undefined, budget);
+  budget.takeContainer();
+  settle(own, walk);
+  return !walk.cut;
 }
 
 export function describeBinary(type: string, bytes: Uint8Array): JsonObject {
   return { type, size: bytes.byteLength, hash: sha256(bytes) };
 }
 
-function startWalk(convert?: Convert): Walk {
-  return { convert, ancestors: [], valuesLeft: MAX_VALUES, whole: true };
+function startWalk(convert: Convert | undefined, budget: Budget): Walk {
+  return { convert, ancestors: [], budget, whole: true, cut: false };
 }
 
 /** Copies only what the object refers to: building an object key by key is the slow part of a snapshot. */
 function settle(own: object, walk: Walk): Json {
   const fields = own as JsonObject;
   for (const key in fields) {
-    if (typeof fields[key] === 'string') continue;
-    const json = copyField(fields, key, walk);
+    const field = fields[key];
+    const json = typeof field === 'string' ? copyText(field, walk) : copyField(fields, key, walk);
     if (json === undefined) delete fields[key];
-    else fields[key] = json;
+    else if (json !== field) fields[key] = json;
   }
   return fields;
 }
@@ -62,6 +70,17 @@ function settle(own: object, walk: Walk): Json {
 function placeholder(json: Json, walk: Walk): Json {
   walk.whole = false;
   return json;
+}
+
+function cutOff(json: Json, walk: Walk): Json {
+  walk.cut = true;
+  return placeholder(json, walk);
+}
+
+/** Text is kept whole or not at all: half a secret, or half of a JSON text, would slip past a redactor. */
+function copyText(text: string, walk: Walk): Json {
+  if (!walk.budget.takeText(text)) return cutOff(`[Too large: ${text.length} characters]`, walk);
+  return text.length < MAX_MARK_LENGTH && text[0] === '[' && CUT_MARK.test(text) ? cutOff(text, walk) : text;
 }
 
 function copyField(holder: object, key: string | number, walk: Walk): Json | undefined {
@@ -75,19 +94,21 @@ function copyField(holder: object, key: string | number, walk: Walk): Json | und
 }
 
 function copy(value: unknown, walk: Walk): Json | undefined {
-  walk.valuesLeft--;
+  walk.budget.takeValue();
   switch (typeof value) {
     case 'string':
+      return copyText(value, walk);
     case 'boolean':
       return value;
     case 'number':
       return Number.isFinite(value) ? value : null;
     case 'bigint':
-      return placeholder(`[BigInt ${value}]`, walk);
+      return placeholder(copyText(`[BigInt ${value}]`, walk), walk);
     case 'object': {
       if (value === null) return null;
       if (walk.ancestors.includes(value)) return placeholder('[Circular]', walk);
-      if (walk.ancestors.length >= MAX_DEPTH) return placeholder('[Too deep]', walk);
+      if (walk.ancestors.length >= MAX_DEPTH) return cutOff('[Too deep]', walk);
+      walk.budget.takeContainer();
       walk.ancestors.push(value);
       const json = copyObject(value, walk);
       walk.ancestors.pop();
@@ -104,6 +125,7 @@ function copyObject(value: object, walk: Walk): Json | undefined {
   const standIn = plain ? undefined : walk.convert?.(value);
   if (standIn) return settle(standIn, walk);
   const bytes = plain ? undefined : bytesOf(value);
+  if (bytes && !walk.budget.takeBinary(bytes)) return cutOff(`[Too large: ${bytes.byteLength} bytes]`, walk);
   if (bytes) return placeholder(describeBinary(value.constructor.name, bytes), walk);
   const { toJSON } = value as { toJSON?: unknown };
   if (typeof toJSON === 'function') {
@@ -113,7 +135,7 @@ function copyObject(value: object, walk: Walk): Json | undefined {
   if (plain) return copyFields(value, walk);
   // JSON.stringify gives {} for these, so different values would look and hash alike.
   if (isMap(value) || isSet(value)) return copyItems([...value], walk);
-  if (value instanceof Error) return { name: String(value.name), message: String(value.message) };
+  if (value instanceof Error) return settle({ name: String(value.name), message: String(value.message) }, walk);
   return isBoxedPrimitive(value) ? copy(value.valueOf(), walk) : copyFields(value, walk);
 }
 
@@ -125,7 +147,7 @@ function bytesOf(value: object): Uint8Array | undefined {
 function copyItems(items: unknown[], walk: Walk): Json {
   const copied: Json[] = [];
   for (let index = 0; index < items.length; index++) {
-    if (walk.valuesLeft < 0) return placeholder([...copied, '[Too large]'], walk);
+    if (walk.budget.spent) return cutOff([...copied, '[Too large]'], walk);
     copied.push(copyField(items, index, walk) ?? null);
   }
   return copied;
@@ -134,7 +156,7 @@ function copyItems(items: unknown[], walk: Walk): Json {
 function copyFields(fields: object, walk: Walk): Json {
   let copied: JsonObject = {};
   for (const key of Object.keys(fields)) {
-    if (walk.valuesLeft < 0) return placeholder({ ...copied, '…': '[Too large]' }, walk);
+    if (walk.budget.spent || !walk.budget.takeText(key)) return cutOff({ ...copied, [CUT_KEY]: '[Too large]' }, walk);
     const json = copyField(fields, key, walk);
     if (json === undefined) continue;
     // Assigning to this key would set the prototype; a computed key defines a field.

@@ -1,11 +1,12 @@
-import type { Attributes, AttributeValue } from '@opentelemetry/api';
+import type { Attributes } from '@opentelemetry/api';
 import { CONTENT_FIELDS, GenAi, SAMPLING_SETTINGS } from '../events/attributes.js';
 import { byKey, isGenAiKey } from '../genai/libraries/recognise.js';
-import { parseArguments } from '../genai/parts.js';
-import { isObject, type Json } from '../json/json.js';
 import { toJson } from '../json/snapshot.js';
 import type { SpanView } from '../otlp/span-view.js';
 import type { ContentCapture } from './content.js';
+import { describeError } from './errors.js';
+import { allowedEventName, allowedSpanName } from './names.js';
+import { namesSecret, withoutSecrets } from './secrets.js';
 import { allowedValue } from './span-content.js';
 
 /** Keys that name things. Other libraries keep prompts under any key, so whatever is not listed is content. */
@@ -40,7 +41,6 @@ const LABELS: ReadonlySet<string> = new Set([
   'tool.name',
   'session.id',
   'error.type',
-  'exception.type',
   'server.address',
   'server.port',
 ]);
@@ -49,20 +49,25 @@ const LABELS: ReadonlySet<string> = new Set([
 const MEASURES =
   /^(gen_ai\.(usage|request|response|client|server|execute_tool|embeddings)\.|ai\.(usage\.|settings\.\w+$|(response|stream)\.(ms|avg))|llm\.(token_count|usage)\.)/;
 
-const SECRET =
-  /(^|[._-])headers?($|\.)|authorization|cookie|api[._-]?key|access[_-]?key|secret|password|credential|(^|[._-]|access|auth|bearer|refresh|session)token$/i;
 /** Values that hold settings and metadata, where a key can ride along. */
 const SETTINGS = /metadata|parameters|settings|context|options|config|llm_request/i;
-// Prose in an event's name may quote a prompt.
-const EVENT_NAME = /^[\w.]{1,80}$/;
 
 /** Applies the content policy to every place on another library's span that can hold text, but for the status. */
 export function filterForeign(view: SpanView, content: ContentCapture | undefined): void {
   view.attributes = allowed(view.attributes, content);
-  view.links = view.links.map((link) => ({ ...link, attributes: allowed(link.attributes, content) }));
+  view.name = allowedSpanName(view, content);
+  filterLinksAndEvents(view, content);
+}
+
+/** Links and span events, such as recorded exceptions, are content but for their labels. */
+export function filterLinksAndEvents(view: SpanView, content: ContentCapture | undefined): void {
+  if (view.links.length + view.events.length === 0) return;
+  view.links = view.links.map((link) =>
+    link.attributes ? { ...link, attributes: allowed(link.attributes, content) } : link,
+  );
   view.events = view.events.map((event) => ({
     ...event,
-    name: EVENT_NAME.test(event.name) ? event.name : (content?.text('event_name', event.name) ?? 'event'),
+    name: allowedEventName(event.name, content),
     attributes: allowed(event.attributes, content),
   }));
 }
@@ -98,26 +103,12 @@ function allowed(attributes: Attributes | undefined, content: ContentCapture | u
     const value = attributes[key];
     if (value === undefined || key.startsWith('spanledger.')) continue;
     const isMeasure = (typeof value === 'number' || typeof value === 'boolean') && MEASURES.test(key);
-    if (isMeasure || LABELS.has(key)) kept[key] = typeof value === 'string' ? value.toWellFormed() : value;
-    else if (content && !SECRET.test(key)) {
-      const text = allowedValue(key, prepared(key, value), content);
+    if (key === 'exception.type') kept[key] = describeError({ name: String(value) }).type;
+    else if (isMeasure || LABELS.has(key)) kept[key] = typeof value === 'string' ? value.toWellFormed() : value;
+    else if (content && !namesSecret(key)) {
+      const text = allowedValue(key, SETTINGS.test(key) ? withoutSecrets(toJson(value)) : value, content);
       if (text !== undefined) kept[key] = text;
     }
   }
   return kept;
-}
-
-/** Takes credentials out of settings. */
-function prepared(key: string, value: AttributeValue): unknown {
-  const parsed = SETTINGS.test(key) ? parseArguments(value) : undefined;
-  if (typeof parsed !== 'object') return value;
-  const json = withoutSecrets(toJson(parsed));
-  return typeof value === 'string' ? JSON.stringify(json) : json;
-}
-
-function withoutSecrets(json: Json): Json {
-  if (Array.isArray(json)) return json.map(withoutSecrets);
-  if (!isObject(json)) return json;
-  const fields = Object.entries(json).filter(([name]) => !SECRET.test(name));
-  return Object.fromEntries(fields.map(([name, value]) => [name, withoutSecrets(value)]));
 }

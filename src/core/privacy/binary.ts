@@ -1,74 +1,143 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { isObject, type Json, type JsonObject } from '../json/json.js';
+import { isObject, type Json, type JsonObject, mapChildren } from '../json/json.js';
+import { openJsonText } from '../json/json-text.js';
 import { describeBinary } from '../json/snapshot.js';
+
+type Fields = Record<string, unknown>;
 
 const WHOLE = /^data:([\w.+-]+\/[\w.+-]+)?((?:;[\w.+=-]+){0,8}),/;
 const EMBEDDED = /data:([\w.+-]+\/[\w.+-]+)?(?:;[\w.+=-]+){0,8};base64,([\w+/=-]+)/g;
+const EMBEDDED_HASH = /(?<=, \d{1,15} bytes), sha256:[0-9a-f]{64}(?=\])/g;
 const NOT_BASE64 = /[^\w+/=\r\n-]/;
+const UNKNOWN_TYPE = 'application/octet-stream';
 
-/** Whether text can hold what `withoutDataUris` replaces. One scan is far quicker than walking the value. */
-export function mayHoldData(text: string): boolean {
-  return /data"?\s*:|(mime|media)_?[tT]ype"/.test(text);
+/** Keys that hold nothing but a file: OpenAI's, Gemini's, Bedrock's and the AI SDK's. */
+const FILE_KEY =
+  /^(file_data|b64_json|partial_image_b64|(image|video)(B|_b)ytes|redactedContent|base64|(base64|uint8Array)Data)$/;
+/** Keys of objects whose `data` is a file, whether or not they state its type. */
+const FILE_HOLDER = /^(input_audio|audio|image|inline_?[dD]ata)$/;
+const FILE_PART = /^((input|output)_)?(image|audio|video|file|base64|computer_screenshot)$/;
+const IMAGE_TOOL = 'image_generation_call';
+
+/** A data URI, the end of a key that `holdsFile` needs, or a part's type. It starts at the colon, which prose has few of. */
+const SIGN_OF_FILE =
+  /:(?:(?<=data:|(?:[dD]ata|image|audio|file|blob|ytes|64|64_json|edContent|(?:mime|media)_?[tT]ype)\\*"\s*:)|\s?\\*"(?:blob|image_generation_call))/;
+
+/** Whether text can hold what `withoutBinary` replaces. One scan is far quicker than walking the value. */
+export function mayHoldBinary(text: string): boolean {
+  return SIGN_OF_FILE.test(text);
 }
 
-/** The JSON text of `withoutDataUris`. */
-export function textWithoutData(json: Json): string {
+/** The JSON text of `withoutBinary`. */
+export function textWithoutBinary(json: Json): string {
   const text = JSON.stringify(json);
-  const safe = mayHoldData(text) ? withoutDataUris(json) : json;
+  const safe = mayHoldBinary(text) ? withoutBinary(json) : json;
   return safe === json ? text : JSON.stringify(safe);
 }
 
-/** Replaces each data URI with its type, size and hash. Returns the same value if it holds none. */
-export function withoutDataUris(json: Json): Json {
-  if (typeof json === 'string') return json.includes('data:') ? describeUris(json) : json;
-  if (typeof json !== 'object' || json === null) return json;
-  let copy: JsonObject | undefined;
-  for (const key of Object.keys(json)) {
-    const field = (json as JsonObject)[key] as Json;
-    const replaced = withoutDataUris(bareDataAt(json as JsonObject, key) ?? field);
-    if (replaced === field) continue;
-    copy ??= (Array.isArray(json) ? [...json] : { ...json }) as JsonObject;
-    copy[key] = replaced;
+/** Replaces each file, in any provider's shape, with its type, size and hash. Returns the same value if it holds none. */
+export function withoutBinary(json: Json): Json {
+  return describeFiles(json, '', describeInText);
+}
+
+/** Takes the hash out of each description. */
+export function withoutBinaryHashes(json: Json): Json {
+  if (typeof json === 'string') return json.includes(' bytes, sha256:') ? json.replace(EMBEDDED_HASH, '') : json;
+  if (!isObject(json) || typeof json.size !== 'number' || !/^sha256:/.test(json.hash as string)) {
+    return mapChildren(json, withoutBinaryHashes);
   }
-  return copy ?? json;
+  const { hash: _hash, ...rest } = json;
+  return mapChildren(rest, withoutBinaryHashes);
 }
 
-/** The file that a message's block holds, in any provider's or framework's shape, as a data URI. */
-export function inlineDataOf(block: Record<string, unknown>): string | undefined {
-  const holder = [block.source, block.input_audio, block].find(isObject) ?? block;
-  const isFile = block.type === 'file' || block.type === 'image';
-  const mediaType = mediaTypeOf(holder) ?? (holder.format && `audio/${holder.format}`);
-  const data = holder.data ?? (holder.type === 'data' ? holder.value : isFile ? holder.image : undefined);
-  if (holder.type === 'text' || !(mediaType || isFile)) return undefined;
-  return typeof data === 'string' && data.startsWith('data:') ? data : dataUri(mediaType, data);
+/** The file that a message's block holds, as a data URI, for the conventions' `blob` part. */
+export function inlineDataOf(block: Fields): string | undefined {
+  const name = ['source', 'input_audio'].find((key) => isObject(block[key]));
+  const holder = name ? (block[name] as Fields) : block;
+  const key = ['data', 'value', 'image'].find((candidate) => holdsFile(holder, candidate, name ?? ''));
+  if (!key) return undefined;
+  const data = holder[key];
+  if (typeof data === 'string' && data.startsWith('data:')) return data;
+  // Only the start is read: the same long text may stand in thousands of blocks.
+  const base64 = typeof data === 'string' ? !NOT_BASE64.test(data.slice(0, 1000)) && data : undefined;
+  const body = base64 ?? bytesOf(data)?.toString('base64');
+  return body ? `data:${mediaTypeOf(holder, key)};base64,${body}` : undefined;
 }
 
-/** Anywhere in a value, a file can be bare base64 beside its media type. */
-function bareDataAt(holder: JsonObject, key: string): string | undefined {
-  const holdsData = key === 'data' || key === 'image' || (key === 'content' && holder.type === 'blob');
-  const mediaType = holdsData && holder.type !== 'text' && mediaTypeOf(holder);
-  return typeof mediaType === 'string' ? dataUri(mediaType, holder[key]) : undefined;
+function describeFiles(json: Json, name: string, inText: (text: string) => Json): Json {
+  if (typeof json === 'string') return inText(json);
+  const buffer = isObject(json) && json.type === 'Buffer' && bytesOf(json);
+  if (buffer) return describeBinary('Buffer', buffer);
+  return mapChildren(json, (child, key) => {
+    const bytes = isObject(json) && holdsFile(json, key, name) && bytesOf(child);
+    return bytes ? describeBinary(mediaTypeOf(json as JsonObject, key), bytes) : describeFiles(child, key, inText);
+  });
 }
 
-function mediaTypeOf(holder: Record<string, unknown>): unknown {
-  return holder.media_type ?? holder.mime_type ?? holder.mimeType ?? holder.mediaType;
+/** Whether a file would stand under this key. `name` is the key that `holder` itself stands under. */
+function holdsFile(holder: Fields, key: string, name: string): boolean {
+  const { type, [key]: value } = holder;
+  if (value === undefined || type === 'text') return false;
+  const typed = statedType(holder) !== undefined;
+  // Without a media type, a file's part may hold its name or id instead.
+  const isFilePart = typeof type === 'string' && FILE_PART.test(type) && !isName(value);
+  switch (key) {
+    case 'data':
+      return typed || isFilePart || FILE_HOLDER.test(name);
+    case 'image':
+    case 'audio':
+    case 'file':
+      return isFilePart || (typed && key === 'image');
+    case 'value':
+      return typed && type === 'data';
+    case 'blob':
+      return typed || holder.uri !== undefined;
+    case 'content':
+      return type === 'blob';
+    case 'bytes':
+      return name === 'source';
+    case 'result':
+    case 'output':
+      return (type === IMAGE_TOOL || holder.name === IMAGE_TOOL) && !isName(value);
+    default:
+      return FILE_KEY.test(key);
+  }
 }
 
-function dataUri(mediaType: unknown, data: unknown): string | undefined {
-  const base64 = base64Of(data);
-  return base64 && `data:${mediaType ?? 'application/octet-stream'};base64,${base64}`;
+function isName(value: unknown): boolean {
+  return typeof value === 'string' && value.length < 64 && !value.endsWith('=') && !value.startsWith('data:');
 }
 
-/** The AI SDK serialises a caller's bytes as they come: as base64, a Buffer's JSON or an object of indices. */
-function base64Of(data: unknown): string | undefined {
-  if (typeof data === 'string') return NOT_BASE64.test(data) ? undefined : data;
-  if (!isObject(data)) return undefined;
-  if (data.type === 'data') return base64Of(data.data);
+function statedType(holder: Fields): string | undefined {
+  const type = holder.media_type ?? holder.mime_type ?? holder.mimeType ?? holder.mediaType;
+  return typeof type === 'string' ? type : undefined;
+}
+
+function mediaTypeOf(holder: Fields, key: string): string {
+  const { format, output_format: imageFormat = 'png' } = holder;
+  if (key === 'result' || key === 'output') return `image/${typeof imageFormat === 'string' ? imageFormat : 'png'}`;
+  return statedType(holder) ?? (typeof format === 'string' ? `audio/${format}` : UNKNOWN_TYPE);
+}
+
+/** Libraries serialise a caller's bytes as they come: as base64, a Buffer's JSON or an object of indices. */
+function bytesOf(data: unknown): Buffer | undefined {
+  if (typeof data === 'string') return data && !NOT_BASE64.test(data) ? Buffer.from(data, 'base64') : undefined;
+  if (!isObject(data) || ArrayBuffer.isView(data)) return undefined;
+  if (data.type === 'data') return bytesOf(data.data);
   const bytes = data.type === 'Buffer' ? data.data : typeof data[0] === 'number' && Object.values(data);
-  return Array.isArray(bytes) ? Buffer.from(bytes).toString('base64') : undefined;
+  return Array.isArray(bytes) && bytes.every((byte) => typeof byte === 'number') ? Buffer.from(bytes) : undefined;
+}
+
+/** Frameworks hand a tool's result to the model as JSON text, with any file in it. */
+function describeInText(text: string): Json {
+  if (!mayHoldBinary(text)) return text;
+  const { value, close } = openJsonText(text);
+  const described = describeFiles(value, '', describeUris);
+  return described === value ? text : close(described);
 }
 
 function describeUris(text: string): Json {
+  if (!text.includes('data:')) return text;
   const [header, type = 'text/plain', parameters] = WHOLE.exec(text) ?? [];
   if (header) {
     const body = text.slice(header.length);

@@ -1,8 +1,10 @@
 import { type Json, sameJson } from '../json/json.js';
-import { type Convert, MAX_DEPTH, type Snapshot, snapshot, toJson } from '../json/snapshot.js';
+import { openJsonText } from '../json/json-text.js';
+import { MAX_DEPTH } from '../json/size.js';
+import { type Convert, type Snapshot, snapshot, toJson } from '../json/snapshot.js';
 import type { Report } from '../problem.js';
-import { mayHoldData, withoutDataUris } from './binary.js';
-import { fits, shorten } from './shorten.js';
+import { mayHoldBinary, withoutBinary, withoutBinaryHashes } from './binary.js';
+import { fits, shorten, withoutCutJsonText } from './shorten.js';
 
 export const MAX_CONTENT_BYTES = 1024 * 1024;
 
@@ -42,7 +44,7 @@ export class ContentCapture {
 
   /** Whether text, JSON or plain, may go out as it stands. */
   passes(text: string): boolean {
-    if (this.redacts || !fits(text, this.maxBytes) || mayHoldData(text)) return false;
+    if (this.redacts || !fits(text, this.maxBytes) || mayHoldBinary(text)) return false;
     // An escaped letter could hide a data URI, and only text with many brackets can nest too deeply.
     return !text.includes('\\u00') && occurrences(text, '[') + occurrences(text, '{') <= MAX_DEPTH;
   }
@@ -59,9 +61,10 @@ export class ContentCapture {
   }
 
   /** `serialised` saves the work of serialising, for a caller that has done it already. */
-  capture(field: string, { json, whole }: Snapshot, serialised?: string): Captured | undefined {
+  capture(field: string, { json, whole, cut }: Snapshot, serialised?: string): Captured | undefined {
+    if (cut) this.#settings.report('content_shortened', `Part of a value of ${field} was too large or deep to copy`);
     const own = serialised ?? (this.redacts ? undefined : JSON.stringify(json));
-    const isClean = own !== undefined && !this.redacts && !mayHoldData(own);
+    const isClean = own !== undefined && !this.redacts && !mayHoldBinary(own);
     const allowed = isClean ? json : this.allow(field, json);
     if (allowed === undefined) return undefined;
     const unchanged = sameJson(allowed, json);
@@ -71,7 +74,7 @@ export class ContentCapture {
 
   /** The first half of `capture`: what may be recorded of a value, at any size. Undefined if it is withheld. */
   allow(field: string, json: Json): Json | undefined {
-    return this.#redacted(field, withoutDataUris(json));
+    return this.#redacted(field, withoutBinary(json));
   }
 
   /** The second half, for a value made only of what `allow` returned. */
@@ -88,9 +91,12 @@ export class ContentCapture {
     const { redact, report } = this.#settings;
     if (!redact) return json;
     try {
+      const { value, close } = openJsonText(json);
+      // The redactor cannot look into a file, so the file's hash could give back what it would have removed.
+      const shown = withoutCutJsonText(withoutBinaryHashes(value));
       // A copy, because a redactor may edit its argument in place.
-      const redacted: unknown = redact(toJson(json), { orgId: this.#orgId, field });
-      if (!(redacted instanceof Promise)) return redacted === undefined ? undefined : toJson(redacted);
+      const redacted: unknown = redact(toJson(shown), { orgId: this.#orgId, field });
+      if (!(redacted instanceof Promise)) return redacted === undefined ? undefined : close(toJson(redacted));
       redacted.catch(() => {});
       report('redact_failed', `redact must be synchronous, so a value of ${field} was withheld`);
     } catch (error) {

@@ -1,4 +1,4 @@
-import type { Json } from '../json/json.js';
+import { type Json, mapChildren } from '../json/json.js';
 
 const MIN_STRING_LENGTH = 64;
 
@@ -19,6 +19,12 @@ export function shorten(json: Json, maxBytes: number): string {
     else maxItems >>= 1;
   }
   return maxBytes >= 13 ? '"[shortened]"' : '""';
+}
+
+/** JSON text that another processor has shortened cannot be parsed, so a redactor would not know its fields. */
+export function withoutCutJsonText(json: Json): Json {
+  if (typeof json !== 'string') return mapChildren(json, withoutCutJsonText);
+  return json.endsWith(' characters]') && /^\s*[[{].*…\[shortened from/s.test(json) ? '[shortened]' : json;
 }
 
 /** Gives up as soon as the budget is spent, so that each attempt costs no more than the limit. */

@@ -1,14 +1,15 @@
-import type { Attributes, AttributeValue } from '@opentelemetry/api';
+import type { AttributeValue } from '@opentelemetry/api';
 import { CONTENT_FIELDS, GenAi, Spanledger } from '../events/attributes.js';
 import { eventTypesOf } from '../events/decode.js';
 import type { CustomEvents } from '../events/event.js';
 import { contentOf } from '../events/readers.js';
 import { payloadProblem } from '../events/validate.js';
-import { parseArguments } from '../genai/parts.js';
-import { isObject, type Json, parseOrKeep, sameJson } from '../json/json.js';
+import { type Json, sameJson } from '../json/json.js';
+import { parseExactly } from '../json/json-text.js';
 import { toJson } from '../json/snapshot.js';
 import type { SpanView } from '../otlp/span-view.js';
 import type { ContentCapture } from './content.js';
+import { rehashRedacted } from './hashes.js';
 import { applyContentPolicy } from './payload-content.js';
 
 /** An attribute's value as the policy lets it out, in the form it came in: JSON text or plain text. */
@@ -24,9 +25,9 @@ export function allowedValue(
     const allowed = text === undefined ? undefined : JSON.parse(text);
     return sameJson(value, allowed) ? (value as AttributeValue) : text;
   }
-  if (key === GenAi.toolArguments || key === GenAi.toolResult) return content.json(field, parseArguments(value));
+  if (key === GenAi.toolArguments || key === GenAi.toolResult) return content.json(field, parseExactly(value));
   if (content.passes(value)) return value.toWellFormed();
-  const parsed = key === GenAi.evaluationExplanation || !/^\s*["[{]/.test(value) ? value : parseOrKeep(value);
+  const parsed = key === GenAi.evaluationExplanation || !/^\s*["[{]/.test(value) ? value : parseExactly(value);
   return parsed === value ? content.text(field, value) : content.json(field, parsed);
 }
 
@@ -42,6 +43,12 @@ export function filterEventContent(
     const kept = contentOf(attributes, Spanledger.handoffContext);
     if (kept === undefined) attributes[Spanledger.handoffPrivacy] = 'hashed';
     else if (!sameJson(kept, toJson(context))) attributes[Spanledger.handoffPrivacy] = 'redacted';
+  }
+  if (content?.redacts) {
+    rehashRedacted(view);
+    // Under a patch's path, a value has lost the field name by which a redactor would know it.
+    view.remove(Spanledger.statePatch);
+    view.remove(Spanledger.sourceEvents);
   }
   if (attributes[Spanledger.payload] !== undefined) filterPayload(view, content, customEvents);
 }
@@ -60,21 +67,8 @@ function filterPayload(
     view.remove(Spanledger.payload);
     return;
   }
-  if (isObject(payload)) for (const type of types) applyContentPolicy(type, payload, content);
+  for (const type of types) applyContentPolicy(type, payload, content, customEvents);
   attributes[Spanledger.payload] = JSON.stringify(payload);
-}
-
-/** Span events, such as recorded exceptions, are content but for their names and an exception's type. */
-export function filterSpanEvents(view: SpanView, content: ContentCapture | undefined): void {
-  if (view.events.length === 0) return;
-  view.events = view.events.map((event) => {
-    const attributes: Attributes = {};
-    for (const [key, value] of Object.entries(event.attributes ?? {})) {
-      const allowed = key === 'exception.type' ? value : allowedValue(key, value, content);
-      if (allowed !== undefined) attributes[key] = allowed;
-    }
-    return { ...event, attributes };
-  });
 }
 
 export function filterStatus(view: SpanView, content: ContentCapture | undefined): void {

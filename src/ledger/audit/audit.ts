@@ -5,7 +5,7 @@ import { isBuiltIn } from '../../core/events/validate.js';
 import { hashJson } from '../../core/json/hash.js';
 import { SeenSpans } from '../files/seen.js';
 import { Chains } from './chains.js';
-import { Findings, mismatched, unverifiable, VERIFIED, type Verdict } from './findings.js';
+import { Findings, mismatched, PARTIAL_HASH, unverifiable, VERIFIED, type Verdict } from './findings.js';
 
 // A repeated span counts once, but a copy that fails must not hide behind one that passed.
 const [VALID, INVALID, WRONG_HANDOFF] = [0, 1, 2];
@@ -46,11 +46,14 @@ export class Audit {
 }
 
 function checkHandoff({ payload, metadata }: AgentEvent<'agent.handoff'>): Verdict {
-  if (payload.context_privacy_level === 'redacted') return unverifiable('the context was redacted or shortened');
+  // Without `hash_form`, the hash is the original's.
+  if (payload.context_privacy_level === 'redacted' && metadata?.hash_form !== 'redacted') {
+    return unverifiable('the context was redacted or shortened');
+  }
   if (payload.context_privacy_level === 'hashed' || metadata?.context === undefined) {
     return unverifiable('no context is recorded');
   }
   const found = hashJson(metadata.context);
-  if (found === payload.handoff_context_hash) return VERIFIED;
+  if (found === payload.handoff_context_hash) return metadata.hash_partial ? PARTIAL_HASH : VERIFIED;
   return mismatched(`the context hashes to ${found}, but handoff_context_hash is ${payload.handoff_context_hash}`);
 }

@@ -4,7 +4,15 @@ import type { SpanRecord } from '../../core/events/span-record.js';
 import { hashJson } from '../../core/json/hash.js';
 import type { Json } from '../../core/json/json.js';
 import { applyPatch, EMPTY_STATE_HASH, type PatchFault } from '../../core/json/patch.js';
-import { type Findings, mismatched, type SpanSource, unverifiable, VERIFIED, type Verdict } from './findings.js';
+import {
+  type Findings,
+  mismatched,
+  PARTIAL_HASH,
+  type SpanSource,
+  unverifiable,
+  VERIFIED,
+  type Verdict,
+} from './findings.js';
 
 const FIRST = unverifiable('the change is the first of its chain in the input');
 const NO_PATCH = unverifiable('no patch is recorded');
@@ -41,9 +49,12 @@ export class Chains {
   add(span: SpanRecord, event: AgentEvent<'agent.state.change'>, where: string): void {
     const { attributes, traceId, spanId } = span;
     const inThread = attributes[Spanledger.framework] === 'ag_ui' && event.conversation_id !== undefined;
-    const [chains, key] = inThread
+    // A second processor's keyed hashes make a chain of their own, beside the first's.
+    const form = attributes[Spanledger.hashForm] === 'keyed' ? 'keyed' : '';
+    const [chains, chain] = inThread
       ? [this.#threads, JSON.stringify([event.org_id, attributes[Spanledger.stateScope], event.conversation_id])]
       : [this.#siblings, `${traceId}${span.parentSpanId ?? spanId}${event.payload.state.type}`];
+    const key = form + chain;
     const change = {
       where,
       traceId,
@@ -53,12 +64,12 @@ export class Chains {
       after: event.payload.state.after_hash,
       patch: inThread ? patchOf(span, event) : '',
     };
-    const first = this.#bySpan.get(traceId + spanId);
+    const first = this.#bySpan.get(form + traceId + spanId);
     if (first) {
       this.#compare(first, change);
       return;
     }
-    this.#bySpan.set(traceId + spanId, change);
+    this.#bySpan.set(form + traceId + spanId, change);
     if (!chains.get(key)?.push(change)) chains.set(key, [change]);
   }
 
@@ -80,6 +91,7 @@ export class Chains {
 
 function patchOf({ attributes }: SpanRecord, { metadata }: AgentEvent): string | Verdict {
   if (metadata?.patch === undefined) return NO_PATCH;
+  if (attributes[Spanledger.hashPartial]) return PARTIAL_HASH;
   return attributes[Spanledger.statePatchAltered] ? ALTERED_PATCH : JSON.stringify(metadata.patch);
 }
 

@@ -9,6 +9,7 @@ export const VERIFIED: Verdict = { result: 'verified' };
 export const mismatched = (reason: string): Verdict => ({ result: 'mismatched', reason });
 /** The reason is a fixed text, since verdicts are counted by it. */
 export const unverifiable = (reason: string): Verdict => ({ result: 'unverifiable', reason });
+export const PARTIAL_HASH = unverifiable('the hash covers only part of the value');
 
 export interface SpanSource {
   where: string;

@@ -3,13 +3,14 @@ import { eventTypesOf, MISSING_TENANT } from '../../core/events/decode.js';
 import { contentOf } from '../../core/events/readers.js';
 import { adoptForeign } from '../../core/genai/libraries/adopt.js';
 import type { Lineage } from '../../core/genai/libraries/lineage.js';
-import { hashContext, routeHash } from '../../core/json/hash.js';
+import { routeHash } from '../../core/json/hash.js';
 import type { SpanView } from '../../core/otlp/span-view.js';
-import { filterPromptKeys } from '../../core/privacy/allow-list.js';
+import { filterLinksAndEvents, filterPromptKeys } from '../../core/privacy/allow-list.js';
 import type { ContentCapture } from '../../core/privacy/content.js';
-import { filterEventContent, filterSpanEvents, filterStatus } from '../../core/privacy/span-content.js';
+import { filterEventContent, filterStatus } from '../../core/privacy/span-content.js';
 import type { Binding } from '../context/binding.js';
 import type { Policy } from '../context/policy.js';
+import { hashContext } from '../recorder/hash-context.js';
 import type { Recording } from '../recorder/recording.js';
 
 const NOTHING: readonly unknown[] = [];
@@ -60,7 +61,7 @@ export function stampTenant(view: SpanView, orgId: string | undefined): void {
 function filterOwnShape(view: SpanView, content: ContentCapture | undefined, captured: readonly unknown[]): void {
   filterPromptKeys(view, content, captured);
   if (view.status.message && !captured.includes(view.status.message)) filterStatus(view, content);
-  filterSpanEvents(view, content);
+  filterLinksAndEvents(view, content);
 }
 
 /** Hashes a hand-made handoff, before the content policy touches its context. */

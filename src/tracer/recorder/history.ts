@@ -1,8 +1,9 @@
 import type { Message } from '../../core/genai/messages.js';
 import { parseArguments } from '../../core/genai/parts.js';
 import { isObject, type Json, type JsonObject, sameJson } from '../../core/json/json.js';
+import { Budget } from '../../core/json/size.js';
 import { takeOver, toJson } from '../../core/json/snapshot.js';
-import { textWithoutData } from '../../core/privacy/binary.js';
+import { textWithoutBinary } from '../../core/privacy/binary.js';
 import type { ContentCapture } from '../../core/privacy/content.js';
 import { fits } from '../../core/privacy/shorten.js';
 
@@ -23,14 +24,27 @@ export class HistoryEncoder {
 
   encode(messages: readonly Message[], field: string, content: ContentCapture): string | undefined {
     // A redactor sees each list whole, and may answer differently each time.
-    if (!content.redacts) {
-      const encoded = messages.map((message, index) => this.#recall(message, index) ?? encodeMessage(message));
+    const encoded = content.redacts ? undefined : this.#encodeEach(messages);
+    if (encoded) {
       if (field === 'input_messages') this.#previous = encoded;
       else this.#reply = encoded[0];
-      const text = `[${encoded.map((message) => message.text).join(',')}]`;
-      if (fits(text, content.maxBytes)) return text;
+      const length = encoded.reduce((sum, { text }) => sum + text.length, 0);
+      const text = length <= content.maxBytes && `[${encoded.map((message) => message.text).join(',')}]`;
+      if (text && fits(text, content.maxBytes)) return text;
     }
     return content.json(field, (toJson(messages) as Json[]).map(withParsedArguments));
+  }
+
+  /** Undefined if the new messages are too large to copy whole. */
+  #encodeEach(messages: readonly Message[]): Encoded[] | undefined {
+    const budget = new Budget();
+    const encoded: Encoded[] = [];
+    for (const message of messages) {
+      const next = this.#recall(message, encoded.length) ?? encodeMessage(message, budget);
+      if (!next) return undefined;
+      encoded.push(next);
+    }
+    return encoded;
   }
 
   #recall(message: Message, index: number): Encoded | undefined {
@@ -48,10 +62,13 @@ export class HistoryEncoder {
   }
 }
 
-function encodeMessage(message: Message): Encoded {
-  for (const part of message.parts) if (isObject(part)) takeOver(part);
+function encodeMessage(message: Message, budget: Budget): Encoded | undefined {
+  for (const part of message.parts) {
+    const fitted = isObject(part) ? takeOver(part, budget) : budget.takeText(String(part));
+    if (!fitted) return undefined;
+  }
   const seen = message as unknown as Json;
-  return { seen, text: textWithoutData(withParsedArguments(seen)) };
+  return { seen, text: textWithoutBinary(withParsedArguments(seen)) };
 }
 
 function isCall(part: Json): part is JsonObject {

@@ -1,32 +1,45 @@
 import { Spanledger } from '../../core/events/attributes.js';
 import type { Captured, ContentCapture } from '../../core/privacy/content.js';
 import { Activity, type SpanOwner, type Start } from './activity.js';
+import { type HashNotes, noteHash } from './hash-notes.js';
+
+/** The `field` under which `redact` is shown a whole state. */
+export const STATE_FIELD = 'state_patch';
+
+/** What is recorded of one state. */
+export interface StateHash extends HashNotes {
+  hash: string;
+}
+
+export interface StateStep {
+  before: StateHash;
+  after: StateHash;
+  /** The JSON Patch between the two. */
+  patch?: Captured;
+}
 
 export interface StateChange {
   /** Default: `internal`. */
   type?: 'internal' | 'ephemeral';
-  beforeHash: string;
-  afterHash: string;
   tag?: string;
   /** Tells apart threads that share an id, such as those of two servers. */
   scope?: string;
-  /** Makes the JSON Patch, under the content policy. It is called only with content on. */
-  capturePatch?: (content: ContentCapture) => Captured | undefined;
+  /** Called once, with the span's content policy, since a state that is redacted is hashed in that form. */
+  describe(content: ContentCapture | undefined): StateStep;
 }
 
 /** Puts the change on an open step, which saves a span. */
 export function setStateChange(activity: Activity, change: StateChange): void {
+  const { before, after, patch } = change.describe(activity.content);
   activity.set(Spanledger.stateType, change.type);
-  activity.set(Spanledger.stateBefore, change.beforeHash);
-  activity.set(Spanledger.stateAfter, change.afterHash);
+  activity.set(Spanledger.stateBefore, before.hash);
+  activity.set(Spanledger.stateAfter, after.hash);
   activity.set(Spanledger.stateTag, change.tag);
   activity.set(Spanledger.stateScope, change.scope);
-  const { content } = activity;
-  if (!content || activity.ended) return;
-  const captured = change.capturePatch?.(content);
-  activity.setCaptured(Spanledger.statePatch, captured?.text);
-  // Replaying a redacted or shortened patch gives another hash, which must not look like tampering.
-  if (captured && !captured.verbatim) activity.set(Spanledger.statePatchAltered, true);
+  noteHash(activity, { redacted: before.redacted || after.redacted, partial: before.partial || after.partial });
+  activity.setCaptured(Spanledger.statePatch, patch?.text);
+  // Replaying a shortened patch gives another hash, which must not look like tampering.
+  if (patch && !patch.verbatim) activity.set(Spanledger.statePatchAltered, true);
 }
 
 export function recordStateChange(owner: SpanOwner, change: Start & StateChange): Activity {

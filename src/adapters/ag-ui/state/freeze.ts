@@ -1,14 +1,20 @@
 import { isObject, type Json, type JsonObject } from '../../../core/json/json.js';
-import { MAX_DEPTH, MAX_VALUES, snapshot } from '../../../core/json/snapshot.js';
+import { Budget, MAX_DEPTH } from '../../../core/json/size.js';
+import { snapshot } from '../../../core/json/snapshot.js';
 import { reportToAll } from '../../../tracer/runtime/problems.js';
 
 /** The copies made here. `Object.isFrozen` would not do: it says nothing of what lies deeper. */
 const deeplyFrozen = new WeakSet<object>();
 const NOT_PLAIN_JSON = Symbol('not plain JSON');
+// The state is the application's own, so its text is never cut here. Copies share their strings.
+const MAX_VALUES = 2_000_000;
+// Past this many values, an object that stands in many places is copied once. Tracking all would slow every commit.
+const UNTRACKED_VALUES = 100_000;
 
 interface Walk {
   ancestors: object[];
   valuesLeft: number;
+  copies?: Map<object, Json>;
 }
 
 /** A deeply frozen JSON copy of `value`, made of `previous`'s own subtrees wherever the two are equal. */
@@ -17,7 +23,7 @@ export function freezeLike(value: unknown, previous?: Json): Json {
     return copy(value, previous, { ancestors: [], valuesLeft: MAX_VALUES }) ?? null;
   } catch {
     // Dates, cycles, throwing getters and the like: the state becomes what `hashContext` makes of them.
-    const { json, whole } = snapshot(value);
+    const { json, whole } = snapshot(value, undefined, new Budget({ countsText: false }));
     if (!whole) reportToAll('content_shortened', 'Part of a state is not JSON, so a placeholder stands in for it');
     return copy(json, previous, { ancestors: [], valuesLeft: Number.POSITIVE_INFINITY }) ?? null;
   }
@@ -30,11 +36,16 @@ function copy(value: unknown, previous: Json | undefined, walk: Walk): Json | un
   if (typeof value === 'number') return Number.isFinite(value) ? value : null;
   if (typeof value !== 'object') throw NOT_PLAIN_JSON;
   if (deeplyFrozen.has(value)) return value as Json;
+  if (walk.valuesLeft < MAX_VALUES - UNTRACKED_VALUES) walk.copies ??= new Map();
+  const known = walk.copies?.get(value);
+  if (known) return known;
+  if (Array.isArray(value) && value.length > MAX_VALUES) throw NOT_PLAIN_JSON;
   if (walk.ancestors.length >= MAX_DEPTH || walk.ancestors.includes(value)) throw NOT_PLAIN_JSON;
   walk.ancestors.push(value);
   const copied = Array.isArray(value) ? copyItems(value, previous, walk) : copyFields(value, previous, walk);
   walk.ancestors.pop();
   if (copied !== previous) deeplyFrozen.add(Object.freeze(copied));
+  walk.copies?.set(value, copied);
   return copied;
 }
 

@@ -1,6 +1,7 @@
 import { hashJson } from '../../../core/json/hash.js';
 import type { Json, JsonObject } from '../../../core/json/json.js';
 import { type Piece, ResumableHash } from '../../../core/json/resumable-hash.js';
+import { CONTAINER_SIZE, MAX_SIZE, VALUE_SIZE } from '../../../core/json/size.js';
 
 // Text this long is kept as bytes. Shorter buffers would each pin a slab of Node's pool.
 const BLOCK_LENGTH = 4096;
@@ -28,6 +29,13 @@ interface Encoded {
   value: Json;
   text: string | Piece[];
   layout: Layout | undefined;
+  /** As `MAX_SIZE` counts it. */
+  size: number;
+}
+
+/** The size of what has been passed so far, whether it was encoded or reused. */
+interface Tally {
+  size: number;
 }
 
 /** Gives `hashContext`'s result for a series of frozen states, encoding only what differs from the one before. */
@@ -35,23 +43,42 @@ export class StateHasher {
   #last: Encoded | undefined;
   readonly #hash = new ResumableHash(CHECKPOINT_LENGTH);
 
-  hash(state: Json): string {
-    if (typeof state !== 'object' || state === null) return hashJson(state);
-    this.#last = encode(state, this.#last);
+  /** Undefined for a state that is too large or deep to hash whole. */
+  hash(state: Json): string | undefined {
+    if (typeof state === 'string') return state.length <= MAX_SIZE ? hashJson(state) : undefined;
+    try {
+      this.#last = encode(state, this.#last, { size: 0 });
+    } catch (error) {
+      if (error instanceof RangeError) return undefined;
+      throw error;
+    }
     const { text } = this.#last;
     return this.#hash.digest(typeof text === 'string' ? [text] : text);
   }
 }
 
-function encode(value: Json, previous: Encoded | undefined): Encoded {
-  if (previous?.value === value) return previous;
+function count(tally: Tally, size: number): void {
+  tally.size += size;
+  if (tally.size > MAX_SIZE) throw new RangeError('The state is too large');
+}
+
+function encode(value: Json, previous: Encoded | undefined, tally: Tally): Encoded {
+  if (previous?.value === value) {
+    count(tally, previous.size);
+    return previous;
+  }
   if (typeof value !== 'object' || value === null) {
+    const size = VALUE_SIZE + (typeof value === 'string' ? value.length : 0);
+    count(tally, size);
     const text = JSON.stringify(value);
-    return { value, text: text.length < BLOCK_LENGTH ? text : [Buffer.from(text)], layout: undefined };
+    return { value, text: text.length < BLOCK_LENGTH ? text : [Buffer.from(text)], layout: undefined, size };
   }
   const isArray = Array.isArray(value);
   const old = Array.isArray(previous?.value) === isArray ? previous?.layout : undefined;
-  const layout = isArray ? layOutItems(value, old) : layOutFields(value, old);
+  const sizeBefore = tally.size;
+  const layout = isArray ? layOutItems(value, old, tally) : layOutFields(value, old, tally);
+  count(tally, VALUE_SIZE + CONTAINER_SIZE);
+  const size = tally.size - sizeBefore;
   fillBlocks(layout, old);
   const open = isArray ? '[' : '{';
   const close = isArray ? ']' : '}';
@@ -59,23 +86,24 @@ function encode(value: Json, previous: Encoded | undefined): Encoded {
   for (const block of layout.blocks) for (const piece of block.pieces) pieces.push(piece);
   const inner = pieces[1] ?? '';
   if (pieces.length <= 2 && typeof inner === 'string') {
-    return { value, text: open + inner + close, layout: inner.length < TRACKED_LENGTH ? undefined : layout };
+    return { value, text: open + inner + close, layout: inner.length < TRACKED_LENGTH ? undefined : layout, size };
   }
   pieces.push(close);
-  return { value, text: pieces, layout };
+  return { value, text: pieces, layout, size };
 }
 
-function layOutItems(items: Json[], old: Layout | undefined): Layout {
+function layOutItems(items: Json[], old: Layout | undefined, tally: Tally): Layout {
   const children = old?.children.slice(0, items.length) ?? [];
   const values = [...items];
   const oldValues = old?.values ?? [];
   for (let index = 0; index < values.length; index++) {
-    if (values[index] !== oldValues[index]) children[index] = encode(values[index] as Json, children[index]);
+    if (values[index] !== oldValues[index]) children[index] = encode(values[index] as Json, children[index], tally);
+    else tally.size += (children[index] as Encoded).size;
   }
   return { ownKeys: undefined, keys: undefined, values, children, blocks: [] };
 }
 
-function layOutFields(fields: JsonObject, old: Layout | undefined): Layout {
+function layOutFields(fields: JsonObject, old: Layout | undefined, tally: Tally): Layout {
   const ownKeys = Object.keys(fields);
   const oldKeys = old?.keys ?? [];
   const sameKeys = oldKeys.length === ownKeys.length && ownKeys.every((key, index) => key === old?.ownKeys?.[index]);
@@ -83,7 +111,8 @@ function layOutFields(fields: JsonObject, old: Layout | undefined): Layout {
   let at = 0;
   const children = keys.map((key) => {
     while (at < oldKeys.length && oldKeys[at] !== key && (oldKeys[at] as string) < key) at++;
-    return encode(fields[key] as Json, oldKeys[at] === key ? old?.children[at++] : undefined);
+    tally.size += key.length;
+    return encode(fields[key] as Json, oldKeys[at] === key ? old?.children[at++] : undefined, tally);
   });
   return { ownKeys, keys, values: undefined, children, blocks: [] };
 }
