@@ -19,11 +19,11 @@ async function handoffs(options, contexts) {
   return lineOf(await tracing.exported());
 }
 
-test('a handoff is verified when its context is recorded whole, and is otherwise unverifiable', async () => {
+test('a handoff is verified when its context is recorded whole, redacted or not, and is otherwise unverifiable', async () => {
   const whole = [{ b: 1, a: ['é', 1e21] }, 'text', '{"looks":"like JSON"}', '', null];
   const changed = [{ key: 'secret' }, 'x'.repeat(2 ** 20 + 1), 'data:image/png;base64,AAAA', undefined];
   const input = await handoffs({ captureContent: true, redact }, [...whole, ...changed]);
-  expect(await cliJson(['verify'], input + input)).toMatchObject({ status: 0, checks: { handoffs: counts(5, 0, 4) } });
+  expect(await cliJson(['verify'], input + input)).toMatchObject({ status: 0, checks: { handoffs: counts(7, 0, 2) } });
 });
 
 test('with content off, no handoff is a mismatch', async () => {
@@ -103,7 +103,6 @@ test('a missing commit and a changed patch are mismatches; a late start is not',
 });
 
 test.each([
-  ['redacted', { captureContent: true, redact }, 'secret', counts(1, 0, 2)],
   ['shortened', { captureContent: true }, 'x'.repeat(2 ** 20), counts(1, 0, 2)],
   ['not recorded', {}, 'text', counts(0, 0, 3)],
 ])('a patch that is %s is unverifiable', async (_, options, value, state_patches) => {

@@ -76,13 +76,13 @@ test('a redactor that goes by field names is not bypassed by paths or JSON text'
   ];
   const { text, changes, spans, runtime } = await record(events, { redact }, { initialMessages: history });
   expect(text).not.toContain(SECRET);
-  expect(replay(changes, { hashes: false }).at(-1)).toEqual({ user: { password: '***' }, n: 1 });
+  expect(replay(changes).at(-1)).toEqual({ user: { password: '***' }, n: 1 });
   const states = spans.filter((span) => span.attributes['spanledger.kind'] === 'state');
-  expect(states.map((span) => span.attributes['spanledger.state.patch_altered'])).toEqual([
+  expect(states.map((span) => span.attributes['spanledger.state.hash_form'])).toEqual([
     undefined,
-    true,
-    true,
-    true,
+    'redacted',
+    'redacted',
+    'redacted',
   ]);
   expect(runtime.bus(key).agentState.user.password.new).toBe(SECRET);
 });

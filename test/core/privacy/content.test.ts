@@ -68,13 +68,13 @@ test('content can be on for one tenant, and redact is told which', () => {
   expect(seen).toEqual([{ orgId: 'open', field: 'tool_result' }]);
 });
 
-test("a redactor that edits in place changes neither the application's value nor the hash", () => {
+test("a redactor that edits in place leaves the application's value alone", () => {
   const { events } = startTracing({ captureContent: true, redact: (value) => Object.assign(value, { card: '***' }) });
   const context = { card: '4111' };
   recorder.handoff({ from: 'a', to: 'b', context });
   expect(context).toEqual({ card: '4111' });
   expect(events[0].payload).toMatchObject({
-    handoff_context_hash: hashContext({ card: '4111' }),
+    handoff_context_hash: hashContext({ card: '***' }),
     context_privacy_level: 'redacted',
   });
 });

@@ -74,11 +74,11 @@ test('one thread id under another tenant or scope is another thread', async () =
   expect(await details({ ...THREAD, scope: 'room' })).toMatchObject([{ state: { b: 1 } }]);
 });
 
-test('a redacted state is shown as differing from its hash', async () => {
+test('a redacted state matches its hash, which is of that form', async () => {
   const redact = (value) => JSON.parse(JSON.stringify(value).replaceAll('4242', '****'));
   const { commit, details } = await serveBus({ redact });
   await commit([{ card: '4242' }]);
-  expect(await details()).toMatchObject([{ state: { card: '****' }, verified: false }]);
+  expect(await details()).toMatchObject([{ state: { card: '****' }, verified: true }]);
 });
 
 test('with content off there are commits but no state', async () => {
