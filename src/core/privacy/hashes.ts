@@ -19,16 +19,16 @@ export function recordedRouteHash(from: unknown, to: unknown, reason: Json | und
  * For a span that was hashed before this redactor saw it. Beside redacted content, the original's hash would give back
  * what was removed to anyone who tries candidates.
  */
-export function rehashRedacted(view: SpanView): void {
+export function rehashRedacted(view: SpanView, hadContext: boolean): void {
   const { attributes } = view;
-  if (attributes[Spanledger.handoffHash] !== undefined) rehashHandoff(attributes);
+  if (attributes[Spanledger.handoffHash] !== undefined) rehashHandoff(attributes, hadContext);
   if (attributes[Spanledger.stateAfter] !== undefined) {
     putKeyed(attributes, Spanledger.stateBefore);
     putKeyed(attributes, Spanledger.stateAfter);
   }
 }
 
-function rehashHandoff(attributes: Attributes): void {
+function rehashHandoff(attributes: Attributes, hadContext: boolean): void {
   const put = (key: string, hash: string): void => {
     if (attributes[key] !== hash) attributes[Spanledger.hashForm] = 'redacted';
     attributes[key] = hash;
@@ -38,7 +38,8 @@ function rehashHandoff(attributes: Attributes): void {
   const route = recordedRouteHash(attributes[Spanledger.handoffFrom], attributes[Spanledger.handoffTo], reason);
   put(Spanledger.handoffRouteHash, route);
   if (attributes[Spanledger.handoffBasis] === 'route') put(Spanledger.handoffHash, route);
-  else if (context === undefined) putKeyed(attributes, Spanledger.handoffHash);
+  else if (!hadContext) putKeyed(attributes, Spanledger.handoffHash);
+  else if (context === undefined) put(Spanledger.handoffHash, hashJson(''));
   else {
     put(Spanledger.handoffHash, hashJson(context));
     if (isShortened(context)) attributes[Spanledger.hashPartial] = true;

@@ -1,4 +1,4 @@
-import { GenAi } from '../events/attributes.js';
+import { GenAi, UNAVAILABLE } from '../events/attributes.js';
 import type { SpanView } from '../otlp/span-view.js';
 import type { ContentCapture } from './content.js';
 
@@ -18,8 +18,14 @@ const SUBJECTS = [
   'http.route',
 ];
 
-export function isIdentifier(name: unknown): name is string {
+function isIdentifier(name: unknown): name is string {
   return typeof name === 'string' && IDENTIFIER.test(name);
+}
+
+/** For a tool's span that names its tool nowhere else. */
+export function toolNameIn(spanName: string): string {
+  const name = spanName.replace(/^execute_tool /, '');
+  return isIdentifier(name) ? name : UNAVAILABLE;
 }
 
 export function allowedEventName(name: string, content: ContentCapture | undefined): string {

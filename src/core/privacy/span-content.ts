@@ -45,7 +45,7 @@ export function filterEventContent(
     else if (!sameJson(kept, toJson(context))) attributes[Spanledger.handoffPrivacy] = 'redacted';
   }
   if (content?.redacts) {
-    rehashRedacted(view);
+    rehashRedacted(view, context !== undefined);
     // Under a patch's path, a value has lost the field name by which a redactor would know it.
     view.remove(Spanledger.statePatch);
     view.remove(Spanledger.sourceEvents);

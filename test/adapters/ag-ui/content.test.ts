@@ -78,7 +78,7 @@ test('a redactor that goes by field names is not bypassed by paths or JSON text'
   expect(text).not.toContain(SECRET);
   expect(replay(changes).at(-1)).toEqual({ user: { password: '***' }, n: 1 });
   const states = spans.filter((span) => span.attributes['spanledger.kind'] === 'state');
-  expect(states.map((span) => span.attributes['spanledger.state.hash_form'])).toEqual([
+  expect(states.map((span) => span.attributes['spanledger.hash_form'])).toEqual([
     undefined,
     'redacted',
     'redacted',

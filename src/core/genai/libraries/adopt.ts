@@ -5,6 +5,7 @@ import type { SpanView } from '../../otlp/span-view.js';
 import { filterForeign } from '../../privacy/allow-list.js';
 import type { ContentCapture } from '../../privacy/content.js';
 import { describeError } from '../../privacy/errors.js';
+import { toolNameIn } from '../../privacy/names.js';
 import { filterStatus } from '../../privacy/span-content.js';
 import { hasUsage } from '../billing.js';
 import { gatherContent } from './content.js';
@@ -25,8 +26,7 @@ export function adoptForeign(
   attributes[GenAi.operation] = operationOf(view) as string | undefined;
   if (kind !== 'run' && kind !== 'agent') attributes[GenAi.agentName] ??= lineage?.agentName;
   attributes[GenAi.conversationId] ??= lineage?.conversationId;
-  if (kind === 'tool')
-    attributes[GenAi.toolName] ??= attributes['gen_ai.data_source.id'] ?? view.name.replace(/^execute_tool /, '');
+  if (kind === 'tool') attributes[GenAi.toolName] ??= attributes['gen_ai.data_source.id'] ?? toolNameIn(view.name);
   const runStatus = readFailure(view);
 
   const [layer = ''] = carriedTypes(kind, attributes);
