@@ -12,6 +12,7 @@ export type ProblemKind =
   | 'observer_failed'
   | 'evaluations_unfinished'
   | 'pricing_failed'
+  | 'usage_cut'
   | 'tracing_failed'
   | 'framework_changed'
   | 'export_failed'

@@ -1,7 +1,9 @@
 import { decodeSpan } from '../core/events/decode.js';
 import type { AgentEvent, CustomEvent, CustomEvents } from '../core/events/event.js';
+import { normaliseSpans } from '../core/normalise/spans.js';
 import { checkOptions, Rule } from '../core/options.js';
 import { type InvalidSpan, spansFromOtlp } from '../core/otlp/read-json.js';
+import { PriceBook } from '../core/pricing/price-book.js';
 import { CUSTOM_EVENTS } from './processor/options.js';
 import { warnOnce } from './runtime/problems.js';
 
@@ -10,6 +12,8 @@ export interface EventsFromOtlpOptions<Custom extends CustomEvents> {
   /** Called for each span that gives no event. Default: one process warning. */
   onInvalid?: (span: InvalidSpan) => void;
 }
+
+let prices: PriceBook | undefined;
 
 /** The events of an OTLP/JSON `ExportTraceServiceRequest`, each once. Throws if it is not such a request. */
 export function eventsFromOtlp<Custom extends CustomEvents = Record<never, never>>(
@@ -22,7 +26,8 @@ export function eventsFromOtlp<Custom extends CustomEvents = Record<never, never
   }
   const { customEvents, onInvalid = warnOfInvalid } = options ?? {};
   const events = new Map<string, unknown>();
-  for (const span of spansFromOtlp(request, onInvalid)) {
+  prices ??= new PriceBook();
+  for (const span of normaliseSpans(spansFromOtlp(request, onInvalid), { prices, content: true })) {
     const decoded = decodeSpan(span, { customEvents });
     if (decoded.invalid) onInvalid({ reason: decoded.invalid, traceId: span.traceId, spanId: span.spanId });
     for (const event of decoded.events) events.set(event.event_id, event);

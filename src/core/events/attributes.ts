@@ -52,6 +52,8 @@ export const Spanledger = {
   callFirst: 'spanledger.call.first',
   callLast: 'spanledger.call.last',
   lateEndOf: 'spanledger.late_end_of',
+  totalOf: 'spanledger.total_of',
+  standby: 'spanledger.standby',
   enclosingSpanId: 'spanledger.enclosing_span_id',
   invalid: 'spanledger.invalid',
   framework: 'spanledger.framework',

@@ -14,6 +14,9 @@ export interface InvalidSpan {
 
 export interface OtlpSpan extends SpanRecord {
   readonly resource: SpanAttributes;
+  readonly instrumentationScope?: { name: string };
+  readonly droppedAttributesCount?: number;
+  events?: readonly { name: string; attributes: SpanAttributes }[];
 }
 
 /** A malformed span costs only itself. Throws a TypeError if the request around the spans is malformed. */
@@ -25,9 +28,11 @@ export function spansFromOtlp(request: unknown, onMalformed: (span: InvalidSpan)
   for (const group of objects(request.resourceSpans, 'resourceSpans')) {
     const resource = readAttributes(isObject(group.resource) ? group.resource.attributes : undefined, 0);
     for (const scope of objects(group.scopeSpans, 'scopeSpans')) {
+      const name = isObject(scope.scope) ? scope.scope.name : undefined;
+      const library = typeof name === 'string' ? { name } : undefined;
       for (const span of objects(scope.spans, 'spans')) {
         try {
-          spans.push(readSpan(span, resource));
+          spans.push(readSpan(span, resource, library));
         } catch (error) {
           onMalformed({ reason: (error as Error).message });
         }
@@ -43,7 +48,7 @@ function objects(list: unknown, field: string): Record<string, unknown>[] {
   throw new TypeError(`${field}: expected a list of objects`);
 }
 
-function readSpan(span: Record<string, unknown>, resource: SpanAttributes): OtlpSpan {
+function readSpan(span: Record<string, unknown>, resource: SpanAttributes, library?: { name: string }): OtlpSpan {
   const { code, message } = isObject(span.status) ? span.status : ({} as Record<string, unknown>);
   return {
     traceId: readId(span.traceId, 32, 'traceId'),
@@ -58,7 +63,19 @@ function readSpan(span: Record<string, unknown>, resource: SpanAttributes): Otlp
       message: typeof message === 'string' ? message : undefined,
     },
     resource,
+    instrumentationScope: library,
+    droppedAttributesCount: typeof span.droppedAttributesCount === 'number' ? span.droppedAttributesCount : undefined,
+    events: Array.isArray(span.events) && span.events.length > 0 ? span.events.flatMap(readEvent) : undefined,
   };
+}
+
+/** A malformed event costs only itself. */
+function readEvent(event: unknown): NonNullable<OtlpSpan['events']> {
+  try {
+    return isObject(event) ? [{ name: String(event.name), attributes: readAttributes(event.attributes, 0) }] : [];
+  } catch {
+    return [];
+  }
 }
 
 function readId(id: unknown, digits: number, field: string): string {

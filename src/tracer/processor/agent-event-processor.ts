@@ -17,7 +17,6 @@ import { attachRecording, attributesOf } from '../recorder/recording.js';
 import { type ExitWatcher, exitWatchers } from '../runtime/exit.js';
 import { guarded, liveReporters, ProblemReporter } from '../runtime/problems.js';
 import { asBound, bindSpan } from './binder.js';
-import { traceLineage } from './lineage.js';
 import { type AgentEventProcessorOptions, defaultTenant, PROCESSOR_OPTIONS } from './options.js';
 import { Pipeline } from './pipeline.js';
 import { ProcessorPolicy } from './processor-policy.js';
@@ -120,11 +119,9 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   onStart(span: Span & Pick<FinishedSpan, 'name' | 'attributes'>, parentContext: Context): void {
     try {
       attachRecording(span, parentContext);
-      const kind = attributesOf(span)[Spanledger.kind];
       const parent = trace.getSpan(parentContext);
       if (!bindingOf(span)) bindSpan(span, parent, this.#policy, this.#defaultOrgId);
-      if (kind === undefined) traceLineage(span, parent);
-      else if (kind === 'model') this.#pipeline.calls.track(bindingOf(span)?.orgId, 1);
+      this.#pipeline.start(span, parent);
     } catch (error) {
       this.#policy.report('tracing_failed', 'A span could not be processed', error);
     }
@@ -133,7 +130,6 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   onEnd(span: FinishedSpan): void {
     try {
       const kind = attributesOf(span)[Spanledger.kind];
-      if (kind === 'model') this.#pipeline.calls.track(bindingOf(span)?.orgId, -1);
       if (kind !== undefined || isForeignGenAi(span) || span.attributes[Spanledger.eventTypes] !== undefined) {
         this.#pipeline.add(span);
         if (kind === undefined && !bindingOf(span)?.run?.recorded) this.#setup.atOtherLibrary();

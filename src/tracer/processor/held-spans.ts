@@ -1,36 +1,51 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { CallSpan, TreeNode } from '../../core/genai/calls/tree.js';
 import type { SpanView } from '../../core/otlp/span-view.js';
 
-// Short enough that a span still reaches the spool in good time.
-const WAIT_MILLIS = 100;
-const MAX_WAITING = 256;
+const WAIT_MILLIS = 1000;
+const MAX_HELD = 256;
 
-/** Holds spans back for a moment. Each is published in the end: when released, or when its time is up. */
-export class HeldSpans<Key> {
-  readonly #publish: (view: SpanView) => void;
-  readonly #held = new Map<Key, { view: SpanView; timer: NodeJS.Timeout }>();
+export interface Held {
+  readonly view: SpanView;
+  /** Runs work in the async context in which the span ended. */
+  readonly inContext: (work: () => void) => void;
+  /** The open span that it waits for. */
+  awaits?: TreeNode;
+  /** Withdraws the copy that stands by on disk. */
+  withdraw?: () => void;
+  timer?: NodeJS.Timeout;
+}
 
-  constructor(publish: (view: SpanView) => void) {
-    this.#publish = publish;
+/** The model spans that have ended, but wait to learn whether they count. `onDue` must take the span. */
+export class HeldSpans {
+  readonly #held = new Map<CallSpan, Held>();
+  readonly #onDue: (span: CallSpan) => void;
+
+  constructor(onDue: (span: CallSpan) => void) {
+    this.#onDue = onDue;
   }
 
-  hold(key: Key, view: SpanView): void {
-    this.#held.set(key, { view, timer: setTimeout(() => this.#letGo(key), WAIT_MILLIS).unref() });
-    if (this.#held.size > MAX_WAITING) this.#letGo(this.#held.keys().next().value as Key);
+  hold(span: CallSpan, view: SpanView, awaits: TreeNode): Held {
+    if (this.#held.size >= MAX_HELD) this.#onDue(this.#held.keys().next().value as CallSpan);
+    const timer = setTimeout(this.#onDue, WAIT_MILLIS, span).unref();
+    const held = { view, inContext: AsyncLocalStorage.snapshot(), awaits, timer };
+    this.#held.set(span, held);
+    return held;
   }
 
-  peek(key: Key): SpanView | undefined {
-    return this.#held.get(key)?.view;
+  get(span: CallSpan): Held | undefined {
+    return this.#held.get(span);
   }
 
-  release(isDue: (view: SpanView) => boolean): void {
-    for (const [key, { view }] of this.#held) if (isDue(view)) this.#letGo(key);
+  take(span: CallSpan): Held | undefined {
+    const held = this.#held.get(span);
+    clearTimeout(held?.timer);
+    this.#held.delete(span);
+    return held;
   }
 
-  #letGo(key: Key): void {
-    const held = this.#held.get(key);
-    if (!held) return;
-    clearTimeout(held.timer);
-    this.#held.delete(key);
-    this.#publish(held.view);
+  /** Skips any that is taken meanwhile. */
+  entries(): Iterable<[CallSpan, Held]> {
+    return this.#held.entries();
   }
 }

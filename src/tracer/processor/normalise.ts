@@ -1,8 +1,7 @@
-import { Spanledger } from '../../core/events/attributes.js';
+import { GenAi, Spanledger } from '../../core/events/attributes.js';
 import { eventTypesOf, MISSING_TENANT } from '../../core/events/decode.js';
 import { contentOf } from '../../core/events/readers.js';
-import { adoptForeign } from '../../core/genai/libraries/adopt.js';
-import type { Lineage } from '../../core/genai/libraries/lineage.js';
+import { lineageOf, type TreeNode } from '../../core/genai/calls/tree.js';
 import { routeHash } from '../../core/json/hash.js';
 import type { SpanView } from '../../core/otlp/span-view.js';
 import { filterLinksAndEvents, filterPromptKeys } from '../../core/privacy/allow-list.js';
@@ -12,13 +11,14 @@ import type { Binding } from '../context/binding.js';
 import type { Policy } from '../context/policy.js';
 import { hashContext } from '../recorder/hash-context.js';
 import type { Recording } from '../recorder/recording.js';
+import { adoptForeign, inheritNames } from './adopt.js';
 
 const NOTHING: readonly unknown[] = [];
 
 interface Provenance {
   binding: Binding | undefined;
   recording: Recording | undefined;
-  lineage: Lineage | undefined;
+  node: TreeNode;
 }
 
 /** Puts back what the SDK's span could not hold. */
@@ -28,8 +28,11 @@ export function restoreRecorded(view: SpanView, recording: Recording | undefined
 }
 
 /** Gives the span our shape, and applies this processor's content policy to whatever has not been through it. */
-export function normalise(view: SpanView, { binding, recording, lineage }: Provenance, policy: Policy): void {
+export function normalise(view: SpanView, { binding, recording, node }: Provenance, policy: Policy): void {
   const { attributes } = view;
+  // A direct call may be made by another library's agent.
+  if (attributes[Spanledger.kind] === 'model' && attributes[GenAi.agentName] === undefined)
+    inheritNames(view, lineageOf(node));
   if (recording && binding?.policy === policy) {
     // The application can reach a recorded span too, as the active span.
     filterOwnShape(view, recording.content, recording.captured);
@@ -38,7 +41,7 @@ export function normalise(view: SpanView, { binding, recording, lineage }: Prove
   const content = policy.contentFor(binding?.orgId);
   if (attributes[Spanledger.eventTypes] !== undefined) attributes[Spanledger.kind] ??= 'event';
   if (attributes[Spanledger.kind] === undefined) {
-    adoptForeign(view, lineage, content, policy.switchedOff);
+    adoptForeign(view, lineageOf(node), content, policy);
     return;
   }
   if (!recording && attributes[Spanledger.kind] === 'handoff') completeHandoff(view);

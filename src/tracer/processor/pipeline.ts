@@ -1,6 +1,9 @@
+import type { Span } from '@opentelemetry/api';
 import { Spanledger } from '../../core/events/attributes.js';
 import { type Decoded, decodeSpan, eventTypesOf, MISSING_TENANT } from '../../core/events/decode.js';
-import { hasUsage } from '../../core/genai/billing.js';
+import { factsOf, type SpanFacts } from '../../core/genai/calls/facts.js';
+import { statedKind } from '../../core/genai/libraries/recognise.js';
+import { carriesCost } from '../../core/normalise/span.js';
 import type { FinishedSpan } from '../../core/otlp/span.js';
 import { SpanView } from '../../core/otlp/span-view.js';
 import type { PriceBook } from '../../core/pricing/price-book.js';
@@ -8,9 +11,10 @@ import { bindingOf } from '../context/binding.js';
 import type { Policy } from '../context/policy.js';
 import type { Delivery } from '../export/delivery.js';
 import { recordingOf } from '../recorder/recording.js';
+import { nowMillis } from '../runtime/clock.js';
 import { guarded } from '../runtime/problems.js';
 import { CallCounter } from './call-counter.js';
-import { lineageOf } from './lineage.js';
+import { knownOf, SpanTree, type StartedSpan } from './lineage.js';
 import { normalise, restoreRecorded, stampTenant } from './normalise.js';
 import type { Subscribers } from './subscribers.js';
 
@@ -26,35 +30,61 @@ export class Pipeline {
   readonly counts = { spans: 0, events: 0, invalid: 0 };
   readonly #parts: PipelineParts;
   /** The only stage that may hold a span back, until it is known whether another layer tells of the same call. */
-  readonly calls = new CallCounter((view) => guarded('A span', () => this.#finish(view)));
+  readonly calls = new CallCounter({
+    finish: (view, onDelivered) => guarded('A span', () => this.#finish(view, onDelivered)),
+    standBy: (view) => guarded('A span', () => this.#standBy(view)),
+  });
+  readonly #tree = new SpanTree();
 
   constructor(parts: PipelineParts) {
     this.#parts = parts;
   }
 
+  /** Takes every span that starts, since any may come to stand between two agent spans. */
+  start(span: StartedSpan, parent: Span | undefined): void {
+    const node = this.#tree.start(span, parent);
+    if (statedKind(knownOf(span)) === 'model') this.calls.open.add(node, span);
+    // Some libraries say what a span is only after starting it.
+    if (node.above?.outline?.kind === 'model' && parent?.isRecording())
+      this.calls.open.add(node.above, parent as StartedSpan);
+  }
+
   add(span: FinishedSpan): void {
+    const endedAt = nowMillis();
+    const node = this.#tree.end(span);
+    this.calls.open.delete(node);
     const binding = bindingOf(span);
     const recording = recordingOf(span);
-    const lineage = span.attributes[Spanledger.kind] === undefined ? lineageOf(span) : undefined;
     const view = new SpanView(span);
 
     restoreRecorded(view, recording);
-    normalise(view, { binding, recording, lineage }, this.#parts.policy);
+    normalise(view, { binding, recording, node }, this.#parts.policy);
     stampTenant(view, binding?.orgId);
-    this.calls.add(view, { recorded: recording !== undefined, inModel: lineage?.inModel === true });
+    const facts = recording ? factsOf(view, 'recorder') : onOurClock(factsOf(view, 'library'), endedAt);
+    node.outline = facts;
+    this.calls.add(view, facts, node);
   }
 
-  #finish(view: SpanView): void {
+  #finish(view: SpanView, onDelivered?: () => void): void {
     this.#price(view);
     this.#listEventTypes(view);
     const decoded = this.#validate(view);
     this.#parts.delivery?.add(view);
+    onDelivered?.();
     this.#announce(view, decoded);
   }
 
+  /** The copy of a waiting call that counts if the process dies. */
+  #standBy(view: SpanView): (() => void) | undefined {
+    const copy = new SpanView(view);
+    copy.attributes[Spanledger.standby] = true;
+    this.#price(copy);
+    this.#listEventTypes(copy);
+    return (this.#parts.delivery as { standBy?(span: FinishedSpan): () => void } | undefined)?.standBy?.(copy);
+  }
+
   #price(view: SpanView): void {
-    const { attributes } = view;
-    if (attributes[Spanledger.kind] !== 'model' || !hasUsage(attributes)) return;
+    if (!carriesCost(view.attributes)) return;
     try {
       this.#parts.prices.record(view);
     } catch (error) {
@@ -88,4 +118,14 @@ export class Pipeline {
     }
     for (const event of events) subscribers.dispatch(event);
   }
+}
+
+/** The SDK starts a span on a whole millisecond, which can make it seem to overlap the recorder's span before it. */
+function onOurClock(facts: SpanFacts, endedAt: number): SpanFacts {
+  const lag = endedAt - facts.endMillis;
+  if (lag > 0 && lag < 2) {
+    facts.startMillis += lag;
+    facts.endMillis = endedAt;
+  }
+  return facts;
 }

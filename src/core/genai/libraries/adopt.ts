@@ -1,60 +1,51 @@
 import { SpanStatusCode } from '@opentelemetry/api';
 import { ERROR_TYPE, GenAi, type Kind, Spanledger } from '../../events/attributes.js';
-import { carriedTypes } from '../../events/readers.js';
-import type { SpanView } from '../../otlp/span-view.js';
-import { filterForeign } from '../../privacy/allow-list.js';
-import type { ContentCapture } from '../../privacy/content.js';
 import { describeError } from '../../privacy/errors.js';
 import { toolNameIn } from '../../privacy/names.js';
-import { filterStatus } from '../../privacy/span-content.js';
-import { hasUsage } from '../billing.js';
-import { gatherContent } from './content.js';
-import type { Lineage } from './lineage.js';
-import { operationOf, statedKind } from './recognise.js';
-import { respell, USAGE_KEY } from './spellings.js';
+import { hasUsage, writeBilling } from '../billing.js';
+import { dropBill } from '../calls/bill.js';
+import { mayHaveLostCounts, takeBilling } from './billing.js';
+import { type LibrarySpan, operationOf, statedKind } from './recognise.js';
+import { respellNames, respellRequest, Spelled } from './spellings.js';
 
-/** Gives another library's span our shape, and applies the content policy to all of it. */
-export function adoptForeign(
-  view: SpanView,
-  lineage: Lineage | undefined,
-  tenantContent: ContentCapture | undefined,
-  switchedOff: ReadonlySet<string>,
-): void {
-  const { attributes } = view;
-  respell(attributes);
-  const kind = kindFor(view, lineage);
-  attributes[GenAi.operation] = operationOf(view) as string | undefined;
-  if (kind !== 'run' && kind !== 'agent') attributes[GenAi.agentName] ??= lineage?.agentName;
-  attributes[GenAi.conversationId] ??= lineage?.conversationId;
-  if (kind === 'tool') attributes[GenAi.toolName] ??= attributes['gen_ai.data_source.id'] ?? toolNameIn(view.name);
-  const runStatus = readFailure(view);
+/** Gives another library's span its kind and our spellings, in place. Its content stays where it is. */
+export function adoptSpan(span: LibrarySpan): { kind: Kind; lostCounts: boolean } {
+  const { attributes } = span;
+  const stated = statedKind(span);
+  const mayHaveLost = mayHaveLostCounts(span);
+  const spelled = new Spelled(attributes, { intoJson: stated === undefined || stated === 'model' });
+  attributes[GenAi.operation] = operationOf(span);
+  respellNames(spelled);
+  if (stated !== 'tool') respellCall(span, spelled);
 
-  const [layer = ''] = carriedTypes(kind, attributes);
-  const content = switchedOff.has(layer) ? undefined : tenantContent;
-  if (content && kind !== 'step') gatherContent(view, kind);
-  if (kind !== 'model') dropUsage(view);
-  filterForeign(view, content);
-  filterStatus(view, content);
+  const kind = kindFor(span, stated);
+  const lostCounts = mayHaveLost && kind === 'model';
+  if (kind === 'agent' && hasUsage(attributes)) attributes[Spanledger.usageGap] ??= 'summed';
+  else if (kind !== 'model') dropBill(attributes);
+  else if (lostCounts) attributes[Spanledger.usageGap] = 'partial';
 
-  const own = { [Spanledger.kind]: kind, [Spanledger.framework]: view.instrumentationScope.name };
-  Object.assign(
-    view.attributes,
-    own,
-    runStatus && { [Spanledger.runStatus]: runStatus },
-    lineage?.purpose && { [Spanledger.purpose]: lineage.purpose },
-    lineage && lineage.spanId !== view.parentSpanId && { [Spanledger.enclosingSpanId]: lineage.spanId },
-  );
+  if (kind === 'agent') attributes[GenAi.agentName] ??= spelled.name('name');
+  if (kind === 'tool') {
+    attributes[GenAi.toolName] ??= attributes['gen_ai.data_source.id'] ?? spelled.name('name') ?? toolNameIn(span.name);
+  }
+  attributes[Spanledger.kind] = kind;
+  attributes[Spanledger.framework] = span.instrumentationScope?.name;
+  attributes[Spanledger.runStatus] = readFailure(span);
+  return { kind, lostCounts };
 }
 
-/** Usage belongs to model calls alone: anywhere else it repeats theirs. */
-export function dropUsage(view: SpanView): void {
-  view.attributes = Object.fromEntries(Object.entries(view.attributes).filter(([key]) => !USAGE_KEY.test(key)));
+function respellCall(span: LibrarySpan, spelled: Spelled): void {
+  const { attributes } = span;
+  respellRequest(spelled);
+  const reply = takeBilling(span, spelled);
+  writeBilling(reply, (key, value) => {
+    attributes[key] = value;
+  });
+  attributes[GenAi.responseId] ??= reply.id;
+  attributes[GenAi.responseModel] ??= reply.model;
 }
 
-function kindFor(view: SpanView, lineage: Lineage | undefined): Kind {
-  const { attributes } = view;
-  const stated = statedKind(view);
-  if (stated === 'agent') return lineage?.inAgent ? 'agent' : 'run';
+function kindFor({ attributes }: LibrarySpan, stated: Kind | undefined): Kind {
   if (stated && stated !== 'step') return stated;
   // Older conventions name no operation, and newer libraries have operations that the conventions lack.
   const namesModel = (attributes[GenAi.requestModel] ?? attributes[GenAi.responseModel]) !== undefined;
@@ -63,10 +54,10 @@ function kindFor(view: SpanView, lineage: Lineage | undefined): Kind {
 }
 
 /** Finds the error's type, which is all that is told of it with content off. An abort is no failure of the run. */
-function readFailure({ attributes, events, status }: SpanView): 'cancelled' | undefined {
+function readFailure({ attributes, events, status }: LibrarySpan): 'cancelled' | undefined {
   const name =
-    attributes[ERROR_TYPE] ?? events.findLast((event) => event.name === 'exception')?.attributes?.['exception.type'];
-  if (name === undefined) return undefined;
+    attributes[ERROR_TYPE] ?? events?.findLast((event) => event.name === 'exception')?.attributes?.['exception.type'];
+  if (typeof name !== 'string' && typeof name !== 'number') return undefined;
   const { type, aborted } = describeError({ name: String(name) });
   const failed = status.code === SpanStatusCode.ERROR;
   if (failed || attributes[ERROR_TYPE] !== undefined) attributes[ERROR_TYPE] = type;

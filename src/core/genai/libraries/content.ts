@@ -1,40 +1,41 @@
-import type { Attributes } from '@opentelemetry/api';
 import { GenAi, type Kind } from '../../events/attributes.js';
+import type { SpanAttributes } from '../../events/span-record.js';
 import { isObject } from '../../json/json.js';
-import type { SpanEvent } from '../../otlp/span.js';
-import type { SpanView } from '../../otlp/span-view.js';
 import { type Message, toMessages } from '../messages.js';
 import { messageParts, parseArguments } from '../parts.js';
-import { ADK } from './recognise.js';
+import { takeFlattened } from './flattened.js';
+import type { LibrarySpan } from './recognise.js';
+import { SPELLINGS } from './table.js';
 
 const MESSAGE_EVENT = /^gen_ai\.(?:(system|user|assistant|tool)\.)?message$/;
 const DETAILS_EVENT = 'gen_ai.client.inference.operation.details';
 
 /** Moves what was said, from wherever the library keeps it, to the GenAI keys. The content policy comes after. */
-export function gatherContent(view: SpanView, kind: Kind): void {
-  const { attributes } = view;
+export function gatherContent(span: LibrarySpan, kind: Kind): void {
+  const { attributes } = span;
   if (kind === 'tool') {
-    const [asked] = takeEvents(view, (name) => name === 'gen_ai.tool.message');
-    const [answered] = takeEvents(view, (name) => name === 'gen_ai.choice');
-    const input = take(attributes, 'ai.toolCall.args', 'ai.toolCall.input', `${ADK}.tool_call_args`);
-    const output = take(attributes, 'ai.toolCall.result', 'ai.toolCall.output', `${ADK}.tool_response`);
+    const [asked] = takeEvents(span, (name) => name === 'gen_ai.tool.message');
+    const [answered] = takeEvents(span, (name) => name === 'gen_ai.choice');
+    const input = take(attributes, SPELLINGS.input);
+    const output = take(attributes, SPELLINGS.output);
     attributes[GenAi.toolArguments] ??= input ?? asked?.attributes?.content;
     attributes[GenAi.toolResult] ??= output ?? answered?.attributes?.message;
     return;
   }
-  for (const event of takeEvents(view, (name) => name === DETAILS_EVENT)) {
+  for (const event of takeEvents(span, (name) => name === DETAILS_EVENT)) {
     for (const [key, value] of Object.entries(event.attributes ?? {})) attributes[key] ??= value;
   }
-  const [input, output] = [inputOf(view), outputOf(view)];
+  const [input, output] = [inputOf(span), outputOf(span)];
   attributes[GenAi.inputMessages] ??= input?.length ? JSON.stringify(input) : undefined;
   attributes[GenAi.outputMessages] ??= output?.length ? JSON.stringify(output) : undefined;
 }
 
-function inputOf(view: SpanView): Message[] | undefined {
-  const keys = ['ai.prompt.messages', 'ai.prompt', `${ADK}.llm_request`, 'gen_ai.prompt', 'gen_ai.agent.input'];
-  const prompt = parseArguments(take(view.attributes, ...keys, 'mastra.agent_run.input', 'mastra.workflow_run.input'));
+function inputOf(span: LibrarySpan): Message[] | undefined {
+  const flattened = takeFlattened(span.attributes, SPELLINGS.flatInput, 'user');
+  if (flattened.length > 0) return toMessages(flattened, 'user');
+  const prompt = parseArguments(take(span.attributes, SPELLINGS.input));
   if (prompt === undefined) {
-    return takeEvents(view, (name) => MESSAGE_EVENT.test(name)).map(({ name, attributes }) =>
+    return takeEvents(span, (name) => MESSAGE_EVENT.test(name)).map(({ name, attributes }) =>
       messageOf(
         MESSAGE_EVENT.exec(name)?.[1] ?? String(attributes?.role ?? 'user'),
         parseArguments(attributes?.content),
@@ -47,26 +48,36 @@ function inputOf(view: SpanView): Message[] | undefined {
   return [...(system ? messagesOf(system, 'system') : []), ...messagesOf(turns, 'user')];
 }
 
-function outputOf(view: SpanView): Message[] | undefined {
-  const { attributes } = view;
-  const text = take(attributes, 'ai.response.text', 'ai.response.object', 'gen_ai.completion');
-  const calls = parseArguments(take(attributes, 'ai.response.toolCalls'));
-  if (text !== undefined || calls !== undefined) {
-    const parts = [text, ...[calls].flat().map((call) => (isObject(call) ? { ...call, type: 'tool-call' } : call))];
-    return [messageOf('assistant', parts)];
-  }
-  const reply = parseArguments(
-    take(attributes, `${ADK}.llm_response`, 'mastra.agent_run.output', 'mastra.workflow_run.output'),
-  );
-  if (reply !== undefined)
-    return messagesOf(isObject(reply) ? (reply.content ?? reply.text ?? reply) : reply, 'assistant');
-  return takeEvents(view, (name) => name === 'gen_ai.choice').flatMap((event) => {
-    const said = event.attributes?.message;
-    const parsed = parseArguments(said);
+function outputOf(span: LibrarySpan): Message[] | undefined {
+  const { attributes } = span;
+  const flattened = takeFlattened(attributes, SPELLINGS.flatOutput, 'assistant');
+  if (flattened.length > 0) return toMessages(flattened, 'assistant');
+  const said = take(attributes, SPELLINGS.output);
+  if (attributes['ai.operationId'] !== undefined) return aiSdkOutput(said, take(attributes, ['ai.response.toolCalls']));
+  if (said !== undefined) return replyMessages(said);
+  return takeEvents(span, (name) => name === 'gen_ai.choice').flatMap((event) => {
+    const message = event.attributes?.message;
+    const parsed = parseArguments(message);
     return isObject(parsed) && parsed.role
       ? messagesOf(parsed, 'assistant')
-      : messageOf('assistant', Array.isArray(parsed) ? parsed : said);
+      : messageOf('assistant', Array.isArray(parsed) ? parsed : message);
   });
+}
+
+function aiSdkOutput(text: unknown, toolCalls: unknown): Message[] {
+  if (text === undefined && toolCalls === undefined) return [];
+  const calls = [parseArguments(toolCalls)]
+    .flat()
+    .map((call) => (isObject(call) ? { ...call, type: 'tool-call' } : call));
+  return [messageOf('assistant', [text, ...calls])];
+}
+
+/** An answer as text, as a message, or inside a copy of the reply. */
+function replyMessages(said: unknown): Message[] {
+  const reply = parseArguments(said);
+  if (!isObject(reply) || reply.role) return messagesOf(typeof reply === 'object' ? reply : said, 'assistant');
+  const chosen = Array.isArray(reply.choices) ? reply.choices.map((choice) => choice?.message) : undefined;
+  return messagesOf(chosen ?? reply.message ?? reply.content ?? reply.text ?? reply, 'assistant');
 }
 
 function messagesOf(value: unknown, defaultRole: string): Message[] {
@@ -83,7 +94,7 @@ function messageOf(role: string, content: unknown): Message {
 }
 
 /** Removes and returns the first of these attributes that is there. */
-function take(attributes: Attributes, ...keys: string[]): Attributes[string] {
+function take(attributes: SpanAttributes, keys: readonly string[] = []): unknown {
   const key = keys.find((candidate) => attributes[candidate] !== undefined);
   if (key === undefined) return undefined;
   const value = attributes[key];
@@ -91,8 +102,8 @@ function take(attributes: Attributes, ...keys: string[]): Attributes[string] {
   return value;
 }
 
-function takeEvents(view: SpanView, wanted: (name: string) => boolean): SpanEvent[] {
-  const taken = view.events.filter(({ name }) => wanted(name));
-  if (taken.length > 0) view.events = view.events.filter(({ name }) => !wanted(name));
+function takeEvents(span: LibrarySpan, wanted: (name: string) => boolean): NonNullable<LibrarySpan['events']> {
+  const taken = span.events?.filter(({ name }) => wanted(name)) ?? [];
+  if (taken.length > 0) span.events = span.events?.filter(({ name }) => !wanted(name));
   return taken;
 }

@@ -1,5 +1,6 @@
 import { GenAi, type Kind } from '../../events/attributes.js';
 import { kindOf, type SpanAttributes } from '../../events/span-record.js';
+import { ADK, KIND_KEYS, OVERRIDING_KIND_KEY, operationOfKind } from './table.js';
 
 /** What can be read of a span while it is open. */
 export interface OpenSpan {
@@ -9,12 +10,17 @@ export interface OpenSpan {
   readonly instrumentationScope?: { name: string };
 }
 
+/** Another library's span that has ended, in the processor or as it was read. */
+export interface LibrarySpan extends OpenSpan {
+  readonly status: { code: number };
+  readonly droppedAttributesCount?: number;
+  events?: readonly { name: string; attributes?: SpanAttributes }[];
+}
+
 // The conventions that put prompts on spans. Applications also label ordinary spans with a conversation or an agent.
 const GEN_AI_KEY =
-  /^(gen_ai\.(?!conversation\.id$|agent\.(id|name|version)$)|ai\.(operationId$|(model|prompt|response|usage|settings|telemetry|toolCall|stream|request|schema|values?|embeddings?)($|\.))|(llm|openinference|mastra|gcp\.vertex\.agent|traceloop\.entity|langsmith\.span|langfuse\.observation)\.|(langfuse\.trace\.)(in|out)put$|(in|out)put\.value$)/;
+  /^(gen_ai\.(?!conversation\.id$|agent\.(id|name|version)$)|ai\.(operationId$|(model|prompt|response|usage|settings|telemetry|toolCall|stream|request|schema|values?|embeddings?)($|\.))|(llm|openinference|mastra|gcp\.vertex\.agent|traceloop\.(entity|span)|langsmith\.span|langfuse\.observation)\.|mlflow\.(span|chat)|(request|response)_data$|(langfuse\.trace\.)(in|out)put$|(in|out)put\.value$)/;
 const MAX_REMEMBERED_KEYS = 2000;
-
-export const ADK = 'gcp.vertex.agent';
 
 /** Whether another library made this span about a model, tool or agent. Asked of every span in the process. */
 export function isForeignGenAi(span: OpenSpan): boolean {
@@ -39,11 +45,22 @@ export const isGenAiKey = byKey((key) => GEN_AI_KEY.test(key));
 
 /** The GenAI operation of a span whose library has words of its own for it. */
 export function operationOf({ name, attributes, instrumentationScope }: OpenSpan): unknown {
-  const operation = attributes[GenAi.operation];
+  const overriding = attributes[OVERRIDING_KIND_KEY];
+  const operation = typeof overriding === 'string' ? operationOfKind(overriding) : attributes[GenAi.operation];
   if (operation === 'invoke_graph' || operation === 'invoke_swarm') return 'invoke_workflow';
   if (operation !== undefined) return operation;
   const id = attributes['ai.operationId'];
-  if (typeof id !== 'string') return name === 'call_llm' && instrumentationScope?.name === ADK ? 'chat' : undefined;
+  if (typeof id === 'string') return operationOfAiSdk(id);
+  const isAdk = instrumentationScope?.name === ADK || attributes[`${ADK}.llm_request`] !== undefined;
+  if (name === 'call_llm' && isAdk) return 'chat';
+  // Pydantic AI before it took up the conventions' operations.
+  if (name === 'agent run' && attributes.agent_name !== undefined) return 'invoke_agent';
+  if (name === 'running tool' && attributes[GenAi.toolName] !== undefined) return 'execute_tool';
+  const key = KIND_KEYS.find((candidate) => typeof attributes[candidate] === 'string');
+  return key && operationOfKind(attributes[key] as string);
+}
+
+function operationOfAiSdk(id: string): string {
   if (id === 'ai.toolCall') return 'execute_tool';
   if (id.endsWith('.doEmbed')) return 'embeddings';
   if (!/^ai\.(generate|stream)(Text|Object)/.test(id)) return id;

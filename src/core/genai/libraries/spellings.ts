@@ -1,112 +1,92 @@
-import type { Attributes } from '@opentelemetry/api';
-import { GenAi } from '../../events/attributes.js';
-import { contentOf } from '../../events/readers.js';
-import { isObject } from '../../json/json.js';
+import { GenAi, SERVER_ADDRESS, Spanledger } from '../../events/attributes.js';
+import type { SpanAttributes } from '../../events/span-record.js';
+import { isObject, parseOrKeep } from '../../json/json.js';
+import { hostOf } from '../../pricing/sellers.js';
 import { providerOfModel } from '../provider.js';
-import { ADK } from './recognise.js';
+import { ADK, type Field, LIBRARY_NAMES, PROVIDERS, SPELLINGS } from './table.js';
 
-/** Each count's key, then its other spellings. */
-const COUNTS: readonly (readonly [string, ...string[]])[] = [
-  [GenAi.inputTokens, 'gen_ai.usage.prompt_tokens', 'ai.usage.inputTokens', 'ai.usage.promptTokens', 'ai.usage.tokens'],
-  [GenAi.outputTokens, 'gen_ai.usage.completion_tokens', 'ai.usage.outputTokens', 'ai.usage.completionTokens'],
-  [
-    GenAi.cachedTokens,
-    'gen_ai.usage.cache_read_input_tokens',
-    'gen_ai.usage.cached_input_tokens',
-    'ai.usage.inputTokenDetails.cacheReadTokens',
-    'ai.usage.cachedInputTokens',
-  ],
-  [
-    GenAi.cacheWriteTokens,
-    'gen_ai.usage.cache_write.input_tokens',
-    'gen_ai.usage.cache_write_input_tokens',
-    'gen_ai.usage.cache_creation_input_tokens',
-    'gen_ai.usage.cache_write_tokens',
-    'ai.usage.inputTokenDetails.cacheWriteTokens',
-  ],
-  [
-    GenAi.reasoningTokens,
-    'gen_ai.usage.reasoning_tokens',
-    'ai.usage.outputTokenDetails.reasoningTokens',
-    'ai.usage.reasoningTokens',
-  ],
-];
-
-const NAMES: readonly (readonly [string, ...string[]])[] = [
-  [GenAi.requestModel, 'ai.model.id'],
-  [GenAi.responseModel, 'ai.response.model'],
-  [GenAi.responseId, 'ai.response.id'],
-  [GenAi.agentName, 'gen_ai.workflow.name', 'ai.telemetry.functionId'],
-  [GenAi.conversationId, `${ADK}.session_id`, 'session.id'],
-  [GenAi.toolName, 'ai.toolCall.name'],
-  [GenAi.toolCallId, 'ai.toolCall.id'],
-];
-
-const PROVIDERS: readonly [RegExp, string][] = [
-  [/^(amazon[.-])?bedrock|^aws[._]bedrock/, 'aws.bedrock'],
-  [/^(google[.-]vertex|vertex(_ai)?($|\.))/, 'gcp.vertex_ai'],
-  [/^(google\.generative-ai|gemini$)/, 'gcp.gemini'],
-  [/^(az\.ai\.openai|azure-openai|azure\.(chat|responses|completion|embeddings?)$)/, 'azure.ai.openai'],
-  [/^xai($|\.)/, 'x_ai'],
-  [/^mistral($|\.)/, 'mistral_ai'],
-];
+const NAMES = [
+  'requestModel',
+  'responseModel',
+  'responseId',
+  'agentName',
+  'conversationId',
+  'toolName',
+  'toolCallId',
+] as const;
 // The AI SDK names a provider together with its API.
 const API_SUFFIX = /\.(chat|responses|messages|completion|(text)?embeddings?)$/;
 
-export const USAGE_KEY = /^(gen_ai|ai)\.usage\./;
+/** Reads one span's attributes in any library's spelling. */
+export class Spelled {
+  readonly attributes: SpanAttributes;
+  /** Undefined if JSON is not to be looked into. */
+  readonly #parsed: Map<string, unknown> | undefined;
 
-/** Puts names, counts and the provider under today's GenAI keys. */
-export function respell(attributes: Attributes): void {
-  for (const keys of NAMES) attributes[keys[0]] = keys.map((key) => attributes[key]).find(isName);
-  for (const keys of COUNTS) {
-    const count = keys.map((key) => countOf(attributes[key])).find((value) => value !== undefined);
-    // A count stands once, so that sums over usage keys are right.
-    for (const key of keys) if (key in attributes) attributes[key] = undefined;
-    attributes[keys[0]] = count;
+  /** JSON may hold a whole conversation, so it is parsed only for a span that can be a model call. */
+  constructor(attributes: SpanAttributes, { intoJson = false } = {}) {
+    this.attributes = attributes;
+    this.#parsed = intoJson ? new Map() : undefined;
   }
-  completeAdkUsage(attributes);
-  includeCachedTokens(attributes as Record<string, number | undefined>);
-  attributes[GenAi.provider] = providerOf(attributes);
-}
 
-function isName(value: unknown): boolean {
-  return typeof value === 'number' || (typeof value === 'string' && value !== '');
-}
-
-/** The AI SDK writes NaN for a count that it was not told. A negative or fractional one is left for validation. */
-function countOf(value: unknown): number | undefined {
-  const count = typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value;
-  return Number.isFinite(count) ? (count as number) : undefined;
-}
-
-/** ADK leaves cached and thinking tokens out of its counts, but they are in its copy of Gemini's response. */
-function completeAdkUsage(attributes: Attributes): void {
-  const response = contentOf(attributes, `${ADK}.llm_response`);
-  const usage = isObject(response) ? response.usageMetadata : undefined;
-  if (!isObject(usage) || attributes[GenAi.inputTokens] === undefined) return;
-  const thoughts = countOf(usage.thoughtsTokenCount);
-  attributes[GenAi.cachedTokens] ??= countOf(usage.cachedContentTokenCount);
-  attributes[GenAi.reasoningTokens] ??= thoughts;
-  if (thoughts) attributes[GenAi.outputTokens] = (countOf(usage.candidatesTokenCount) ?? 0) + thoughts;
-}
-
-/** Anthropic and Bedrock count cached tokens apart from the input, and some libraries pass that on. */
-function includeCachedTokens(counts: Record<string, number | undefined>): void {
-  const input = counts[GenAi.inputTokens];
-  const cached = (counts[GenAi.cachedTokens] ?? 0) + (counts[GenAi.cacheWriteTokens] ?? 0);
-  if (input === undefined || input < 0) return;
-  const totalShowsIt = counts['gen_ai.usage.total_tokens'] === input + cached + (counts[GenAi.outputTokens] ?? 0);
-  if (cached > input || totalShowsIt) counts[GenAi.inputTokens] = input + cached;
-}
-
-function providerOf(attributes: Attributes): string | undefined {
-  const said = attributes[GenAi.provider] || attributes['gen_ai.system'] || attributes['ai.model.provider'];
-  // ADK puts its own name there, and Strands, which alone stamps a start time, its own or the service's.
-  const namesLibrary = said === ADK || said === 'strands-agents' || attributes['gen_ai.event.start_time'] !== undefined;
-  if (typeof said !== 'string' || namesLibrary) {
-    const model = attributes[GenAi.responseModel] ?? attributes[GenAi.requestModel];
-    return providerOfModel(model?.toString()) ?? providerOfModel(attributes[GenAi.requestModel]?.toString());
+  /** The first spelling of a field that gives a value. */
+  find<Value>(field: Field, read: (value: unknown) => Value | undefined): Value | undefined {
+    for (const spelling of SPELLINGS[field] ?? []) {
+      const found = spelling.includes('>') || field === 'reply' ? this.json(spelling) : this.attributes[spelling];
+      const value = found === undefined ? undefined : read(found);
+      if (value !== undefined) return value;
+    }
+    return undefined;
   }
-  const name = said.toLowerCase();
-  return PROVIDERS.find(([pattern]) => pattern.test(name))?.[1] ?? name.replace(API_SUFFIX, '');
+
+  /** By today's GenAI key, or else by another. */
+  name(field: Field): string | undefined {
+    const key = (GenAi as Partial<Record<Field, string>>)[field];
+    return nameOf(key && this.attributes[key]) ?? this.find(field, nameOf);
+  }
+
+  json(spelling: string): unknown {
+    if (!this.#parsed) return undefined;
+    const [key = '', path] = spelling.split('>');
+    const value = this.attributes[key];
+    if (typeof value === 'string' && !this.#parsed.has(key)) {
+      // LangSmith writes a Python dict as it prints.
+      this.#parsed.set(key, parseOrKeep(value.startsWith("{'") ? value.replaceAll("'", '"') : value));
+    }
+    const json = this.#parsed.get(key) ?? value;
+    return (path?.split('.') ?? []).reduce((at, name) => (isObject(at) ? at[name] : undefined), json);
+  }
+}
+
+/** Puts names and the provider under today's GenAI keys. */
+export function respellNames(spelled: Spelled): void {
+  for (const field of NAMES) spelled.attributes[GenAi[field]] = spelled.name(field);
+  spelled.attributes[GenAi.provider] = providerOf(spelled);
+}
+
+/** The same for what only a model call has. */
+export function respellRequest(spelled: Spelled): void {
+  const { attributes } = spelled;
+  const reason = spelled.find('finishReasons', nameOf);
+  attributes[GenAi.finishReasons] ??= reason && [reason];
+  attributes[SERVER_ADDRESS] ??= spelled.find('baseUrl', hostOf);
+  attributes[Spanledger.requestTier] ??= spelled.name('requestTier');
+}
+
+/** Text, or a number as text. Anything else names nothing. */
+export function nameOf(value: unknown): string | undefined {
+  if (typeof value === 'number') return String(value);
+  return typeof value === 'string' && value !== '' ? value : undefined;
+}
+
+function providerOf(spelled: Spelled): string | undefined {
+  const { attributes } = spelled;
+  const said = spelled.name('provider')?.toLowerCase();
+  // Strands, which alone stamps a start time, may put the service's name there. ADK says `gemini` of any model.
+  const saysAnything = attributes['gen_ai.event.start_time'] !== undefined;
+  const isGuess = said === 'gemini' && attributes[`${ADK}.invocation_id`] !== undefined;
+  if (said === undefined || LIBRARY_NAMES.has(said) || saysAnything || isGuess) {
+    return providerOfModel(spelled.name('responseModel')) ?? providerOfModel(spelled.name('requestModel'));
+  }
+  return PROVIDERS.find(([pattern]) => pattern.test(said))?.[1] ?? said.replace(API_SUFFIX, '');
 }

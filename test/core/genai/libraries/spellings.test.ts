@@ -183,7 +183,12 @@ test("ADK's call_llm is a model call, and its summary of parallel tools is no to
 
 test("ADK's thinking and cached tokens are counted, with content off", () => {
   const tracing = startTracing();
-  const usageMetadata = { candidatesTokenCount: 10, thoughtsTokenCount: 30, cachedContentTokenCount: 60 };
+  const usageMetadata = {
+    promptTokenCount: 100,
+    candidatesTokenCount: 10,
+    thoughtsTokenCount: 30,
+    cachedContentTokenCount: 60,
+  };
   foreign({ ...CHAT, 'gcp.vertex.agent.llm_response': JSON.stringify({ usageMetadata }) });
   expect(tracing.ofType('cost.record')).toMatchObject([
     {

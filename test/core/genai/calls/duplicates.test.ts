@@ -5,10 +5,11 @@ import { createRecorder, withOrg } from '../../../../src/index.js';
 import { ModelSpan } from '../../../../src/tracer/recorder/model-span.js';
 import { Source } from '../../../../src/tracer/recorder/source.js';
 import { startTracing } from '../../../support/tracing.js';
-import { CHAT, costsOf, foreign, inputTokensOn } from './helpers.js';
+import { CHAT, costsOf, foreign, inputTokensOn } from '../libraries/helpers.js';
 
 const NO_USAGE = { 'gen_ai.usage.input_tokens': undefined, 'gen_ai.usage.output_tokens': undefined };
-const client = (id, more = {}) => foreign({ ...CHAT, 'gen_ai.response.id': id, ...more });
+const client = (id, more = {}, library = 'some-library') =>
+  foreign({ ...CHAT, 'gen_ai.response.id': id, ...more }, undefined, { library });
 const startCall = () => new ModelSpan(new Source({ framework: 'adapter' }), { model: 'gpt-4o' });
 const usage = (inputTokens = 100) => ({ inputTokens, outputTokens: 10 });
 const frameworks = (tracing) => tracing.ofType('model.invoke').map(({ payload }) => payload.model.parameters.framework);
@@ -19,7 +20,7 @@ test("the adapter's span counts although the client's ends first, and the other 
   client('r1');
   call.end({ id: 'r1', usage: usage() });
   expect([frameworks(tracing), costsOf(tracing).length]).toEqual([['adapter'], 1]);
-  const [duplicate] = await tracing.exported();
+  const [, duplicate] = await tracing.exported();
   expect(duplicate.attributes).toMatchObject({
     'spanledger.duplicate_of': call.span.spanContext().spanId,
     'spanledger.event_types': [],
@@ -29,20 +30,21 @@ test("the adapter's span counts although the client's ends first, and the other 
 });
 
 test.each([
-  ['two libraries', () => [client('r1'), client('r1')], 1],
+  ['two libraries', () => [client('r1'), client('r1', {}, 'other')], 1],
+  ['five equal calls that a server gives one id', () => [1, 2, 3, 4, 5].map(() => client('r1')), 5],
   ['an adapter, then a client', () => [startCall().end({ id: 'r1', usage: usage() }), client('r1')], 1],
   [
     'a client, then an adapter that starts late',
     () => [client('r1'), startCall().end({ id: 'r1', usage: usage() })],
     1,
   ],
-  ['a client with usage, then one without', () => [client('r1'), client('r1', NO_USAGE)], 1],
-  ['a client without usage, then one with', () => [client('r1', NO_USAGE), client('r1')], 1],
+  ['a client with usage, then one without', () => [client('r1'), client('r1', NO_USAGE, 'other')], 1],
+  ['a client without usage, then one with', () => [client('r1', NO_USAGE), client('r1', {}, 'other')], 1],
   ['a model span around another, without ids', () => foreign(CHAT, () => foreign(CHAT)), 1],
   ['two spans of the recorder', () => [1, 2].map(() => startCall().end({ id: 'r1', usage: usage() })), 2],
-  ['different counts', () => [client('r1'), client('r1', { 'gen_ai.usage.output_tokens': 11 })], 2],
-  ['different tenants', () => ['a', 'b'].map((orgId) => withOrg(orgId, () => client('r1'))), 2],
-  ['different ids', () => [client('r1'), client('r2')], 2],
+  ['different counts', () => [client('r1'), client('r1', { 'gen_ai.usage.output_tokens': 11 }, 'other')], 2],
+  ['different tenants', () => ['a', 'b'].map((orgId) => withOrg(orgId, () => client('r1', {}, orgId))), 2],
+  ['different ids', () => [client('r1'), client('r2', {}, 'other')], 2],
   ['empty ids', () => [client(''), client('')], 2],
   [
     'a model call, and one made by its tool',
@@ -62,7 +64,7 @@ test("the client's usage counts when the adapter has none", () => {
   const call = startCall();
   client('r1');
   call.end({ id: 'r1' });
-  expect([frameworks(tracing), costsOf(tracing).length]).toEqual([['some-library'], 1]);
+  expect([frameworks(tracing), costsOf(tracing).length]).toEqual([['adapter'], 1]);
 });
 
 test('a call that fails in both layers is one call', () => {
@@ -134,12 +136,11 @@ test('with a server that repeats ids, calls that two layers report in any order 
   );
 });
 
-test('old ids are forgotten, and no more than a few hundred spans wait', () => {
+test('no more than a few hundred spans wait', () => {
   const tracing = startTracing({ exporter: false });
   startCall();
-  for (let index = 0; index < 6000; index++) client(`r${index}`);
-  expect(costsOf(tracing).length).toBeGreaterThan(5700);
-  client('r0');
+  for (let index = 0; index < 1000; index++) client(`r${index}`);
+  expect(costsOf(tracing).length).toBeGreaterThan(700);
   void tracing.processor.flush();
-  expect(costsOf(tracing)).toHaveLength(6001);
+  expect(costsOf(tracing)).toHaveLength(1000);
 });
