@@ -1,8 +1,8 @@
 import type { AIMessage, BaseMessage, ToolMessage } from '@langchain/core/messages';
 import { isObject } from '../../core/json/json.js';
+import type { NodeRun } from './frame.js';
 import { isMessage, jsonForm } from './json-form.js';
 import { asMessage, unwrap } from './messages.js';
-import type { NodeFrame } from './node-frame.js';
 
 type ToolCall = NonNullable<AIMessage['tool_calls']>[number];
 
@@ -13,7 +13,7 @@ export interface Answer {
 }
 
 /** What a node said. Undefined if it only ran tools or passed the work on. */
-export function answerOf(node: NodeFrame, updates: unknown[]): Answer | undefined {
+export function answerOf(node: NodeRun, updates: unknown[]): Answer | undefined {
   const added = updates.flatMap((update) => node.added(update));
   const last = lastMessage(added, (message) => message.type !== 'remove');
   // An agent whose tool returns directly ends on that tool's result.

@@ -1,10 +1,9 @@
 import { AgentSpan } from '../../tracer/recorder/agent-span.js';
+import { endingOf } from './control-flow.js';
 import { recordInput, recordOutput } from './conversation.js';
-import type { Frame } from './frames.js';
+import { type Frame, type RunStart, startOf } from './frame.js';
 import { isSend } from './json-form.js';
 import { unwrap } from './messages.js';
-import { endingOf } from './outcome.js';
-import { type RunStart, startOf } from './start.js';
 
 /** A plain runnable with nothing traced above it: the run. */
 export function chainFrame(start: RunStart, input: unknown, runId: string): Frame {
@@ -13,9 +12,6 @@ export function chainFrame(start: RunStart, input: unknown, runId: string): Fram
   return {
     kind: 'chain',
     activity,
-    runIds: [],
-    graph: undefined,
-    node: undefined,
     end(output, extra) {
       // A runnable that streams its input knows it only at the end.
       if (extra?.inputs) recordInput(activity, unwrap(extra.inputs, 'input'));
@@ -27,11 +23,10 @@ export function chainFrame(start: RunStart, input: unknown, runId: string): Fram
 }
 
 /** A sequence, prompt, parser or edge. It has no span, and passes what it starts to the span above. */
-export function plumbingFrame({ activity, runIds, graph, node, toolName }: Frame, input: unknown): Frame {
+export function spanlessFrame({ activity, graph, node, toolName }: Frame, input: unknown): Frame {
   return {
-    kind: 'plumbing',
+    kind: 'spanless',
     activity,
-    runIds,
     graph,
     node,
     toolName,

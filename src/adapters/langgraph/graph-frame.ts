@@ -1,25 +1,19 @@
 import type { BaseMessage } from '@langchain/core/messages';
-import { START } from '@langchain/langgraph';
+import type { SpanContext } from '@opentelemetry/api';
 import type { RunStatus } from '../../core/events/attributes.js';
 import { isObject } from '../../core/json/json.js';
 import type { Ending } from '../../tracer/recorder/activity.js';
 import { AgentSpan } from '../../tracer/recorder/agent-span.js';
 import { recordHandoff } from '../../tracer/recorder/handoff.js';
 import { recordStateChange, setStateChange } from '../../tracer/recorder/state-change.js';
+import { type Metadata, triggerOf } from './compat.js';
+import { endingOf, type NodeOutput, parentCommandOf, readOutput } from './control-flow.js';
 import { recordInput, recordOutput } from './conversation.js';
-import type { Frame, Metadata } from './frames.js';
+import { type GraphRun, type NodeRun, type RunStart, startOf, type Watcher } from './frame.js';
 import { jsonForm } from './json-form.js';
 import { unwrap } from './messages.js';
-import type { NodeFrame } from './node-frame.js';
-import { endingOf, type Outcome, outcomeOf, parentCommandOf } from './outcome.js';
-import { type RunStart, startOf } from './start.js';
+import { rememberPause, takePause } from './paused-runs.js';
 import { StateLog } from './state-log.js';
-
-/** Hears of one run's nodes, at any depth, whichever handler traces them. */
-export interface Watcher {
-  nodeSucceeded(node: NodeFrame, outcome: Outcome): void;
-  toolHandedOff(callId: string): void;
-}
 
 interface Transfer {
   from: string;
@@ -31,31 +25,29 @@ export const UNNAMED_GRAPH = 'LangGraph';
 const LOOP_NODE = /^(tools|model_request)$|\.(before|after)_(agent|model)$/;
 
 /** One run of a graph or subgraph: an agent, with the state and handoffs between its steps. */
-export class GraphFrame implements Frame {
+export class GraphFrame implements GraphRun {
   readonly kind = 'graph';
   readonly activity: AgentSpan;
-  readonly runIds: string[] = [];
   readonly graph = this;
-  readonly node: NodeFrame | undefined;
+  readonly node: NodeRun | undefined;
   readonly name: string;
   watchers: readonly Watcher[];
-  /** `stream` ends with more keys than `invoke`. These are the ones that both have. */
   outputKeys: readonly string[] | undefined;
   status: RunStatus = 'succeeded';
   output: unknown;
   lastReply: BaseMessage | undefined;
-  configured = false;
-  readonly running = new Set<NodeFrame>();
+  readonly running = new Set<NodeRun>();
   // Undefined for the functional API, which has no state.
   #state: StateLog | undefined = new StateLog();
+  #pause: SpanContext | undefined;
   #step: unknown;
   #stepNodes: string[] = [];
   #previousNodes: string[] = [];
   #stateSeen = false;
   // A step's effect shows only when the next starts. Its last node stays open to carry the change, which saves a span.
-  #carrier: NodeFrame | undefined;
+  #lastNode: NodeRun | undefined;
   // An abort reaches a node as any error at all, and only the graph's end tells it from a failure.
-  #failed: NodeFrame[] = [];
+  #failed: NodeRun[] = [];
   #transfers: Transfer[] = [];
   // The state that a conditional edge saw, for a next step whose nodes get only a Send's payload.
   #routed: { view: unknown } | undefined;
@@ -68,16 +60,17 @@ export class GraphFrame implements Frame {
     this.name = start.name === UNNAMED_GRAPH ? (caller ?? start.name) : start.name;
     const { placement, conversationId } = startOf(start, true);
     this.activity = new AgentSpan(source, { placement, conversationId, name: this.name, sourceRunId: runId });
-    this.activity.onInterrupt(() => this.#settle());
+    this.activity.onInterrupt(() => this.#recordPending());
     if (this.node) this.node.ranGraph = true;
+    else this.#pause = takePause(this.activity);
     if (this.node && parent?.activity === this.node.activity) this.node.subgraph = this;
     recordInput(this.activity, input);
   }
 
   nodeStarts(name: string, input: unknown, metadata: Metadata): void {
-    const [trigger] = (metadata?.langgraph_triggers ?? []) as string[];
-    const getsState = trigger !== '__pregel_push';
-    if (trigger === START) this.#state = undefined;
+    const trigger = triggerOf(metadata);
+    const getsState = trigger !== 'send';
+    if (trigger === 'entrypoint') this.#state = undefined;
     if (metadata?.langgraph_step !== this.#step) {
       const routed = this.#stepNodes.length <= 1 ? this.#routed : undefined;
       this.#step = metadata?.langgraph_step;
@@ -86,8 +79,8 @@ export class GraphFrame implements Frame {
       this.#stateSeen = false;
       this.#routed = undefined;
       if (getsState || routed) this.#see(getsState ? input : routed?.view);
-      this.#release();
-    } else if (getsState && !this.#stateSeen && !this.#carrier) this.#see(input);
+      this.#closeNodes();
+    } else if (getsState && !this.#stateSeen && !this.#lastNode) this.#see(input);
     // A retry is no second node of its step.
     const retried = this.#failed.findIndex((node) => node.name === name);
     if (retried < 0) this.#stepNodes.push(name);
@@ -97,29 +90,34 @@ export class GraphFrame implements Frame {
     if (index >= 0) this.#handOff(this.#transfers.splice(index, 1)[0] as Transfer, input);
   }
 
+  resumed(): void {
+    if (this.#pause) this.activity.span.addLink({ context: this.#pause });
+    this.#pause = undefined;
+  }
+
   routed(view: unknown): void {
     this.#routed = { view };
   }
 
-  nodeSucceeded(node: NodeFrame, outcome: Outcome): void {
+  nodeSucceeded(node: NodeRun, result: NodeOutput): void {
     // A node that only runs tools acts for the node that asked for them.
     const actsForCaller = node.ranTool && !node.lastReply && !node.ranGraph && this.#previousNodes.length === 1;
     const from = actsForCaller ? (this.#previousNodes[0] as string) : node.name;
-    for (const to of outcome.targets) {
+    for (const to of result.targets) {
       if (to === from || to === node.name || LOOP_NODE.test(to)) continue;
       this.#transfers.push({ from, to });
       node.handedOff = true;
     }
-    this.#state?.wrote(node.name, outcome.updates);
-    this.#carrier?.close();
-    this.#carrier = node;
-    for (const watcher of this.watchers) watcher.nodeSucceeded(node, outcome);
-    if (!this.#state || this.activity.ended) this.#release();
+    this.#state?.wrote(node.name, result.updates);
+    this.#lastNode?.close();
+    this.#lastNode = node;
+    for (const watcher of this.watchers) watcher.nodeSucceeded(node, result);
+    if (!this.#state || this.activity.ended) this.#closeNodes();
   }
 
-  nodeFailed(node: NodeFrame): void {
+  nodeFailed(node: NodeRun): void {
     this.#failed.push(node);
-    if (this.activity.ended) this.#release();
+    if (this.activity.ended) this.#closeNodes();
   }
 
   end(output: unknown): void {
@@ -128,7 +126,7 @@ export class GraphFrame implements Frame {
       outputKeys && isObject(output) ? Object.fromEntries(outputKeys.map((key) => [key, output[key]])) : output;
     this.output = shown;
     try {
-      if (this.#stateSeen || this.#carrier) this.#see(shown);
+      if (this.#stateSeen || this.#lastNode) this.#see(shown);
       recordOutput(this.activity, this.#state ? shown : unwrap(shown, 'output'));
     } finally {
       this.#close({ status: this.status }, shown);
@@ -141,7 +139,7 @@ export class GraphFrame implements Frame {
     const ending: Ending = command && !command.graph ? { error } : endingOf(error);
     if (command?.graph) {
       recordOutput(this.activity, this.lastReply);
-      const { targets, updates } = outcomeOf(command);
+      const { targets, updates } = readOutput(command);
       // The graph above is not traced, so this is the last that is heard of the transfer.
       if (!this.node) for (const to of targets) this.#handOff({ from: this.name, to }, updates[0]);
     }
@@ -150,17 +148,18 @@ export class GraphFrame implements Frame {
 
   #close(ending: Ending, state?: unknown): void {
     this.status = ending.status ?? (ending.error ? 'failed' : 'succeeded');
+    if (this.status === 'paused' && !this.node) rememberPause(this.activity);
     if (ending.status === 'cancelled') for (const node of this.#failed.splice(0)) node.close('cancelled');
     // The graph will not wait for these, and drops what they return.
     for (const node of this.running) node.close('cancelled');
-    this.#settle(state);
+    this.#recordPending(state);
     this.activity.end(ending);
     // LangGraph keeps its nodes' paths, and so their frames, well past the run.
     this.#state = undefined;
   }
 
-  #settle(state?: unknown): void {
-    this.#release();
+  #recordPending(state?: unknown): void {
+    this.#closeNodes();
     for (const transfer of this.#transfers.splice(0)) this.#handOff(transfer, state);
   }
 
@@ -168,14 +167,14 @@ export class GraphFrame implements Frame {
     this.#stateSeen = true;
     const change = this.#state?.see(view);
     if (!change) return;
-    if (this.#carrier && !this.#carrier.activity.ended) setStateChange(this.#carrier.activity, change);
+    if (this.#lastNode && !this.#lastNode.activity.ended) setStateChange(this.#lastNode.activity, change);
     else recordStateChange(this.activity, change);
   }
 
-  #release(): void {
+  #closeNodes(): void {
     for (const node of this.#failed.splice(0)) node.close();
-    this.#carrier?.close();
-    this.#carrier = undefined;
+    this.#lastNode?.close();
+    this.#lastNode = undefined;
   }
 
   #handOff(transfer: Transfer, context: unknown): void {

@@ -1,30 +1,43 @@
 import type { Serialized } from '@langchain/core/load/serializable';
 import type { BaseMessage } from '@langchain/core/messages';
-import { START } from '@langchain/langgraph';
+import { GraphCallbackHandler, type GraphResumeEvent } from '@langchain/langgraph';
 import { Spanledger } from '../../core/events/attributes.js';
+import { optionsChecker } from '../../core/options.js';
 import { addSpanFinder } from '../../tracer/context/ambient.js';
-import { type AdapterOptions, Source } from '../../tracer/recorder/source.js';
+import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../../tracer/recorder/source.js';
 import { guarded } from '../../tracer/runtime/problems.js';
-import { chainFrame, plumbingFrame } from './chain-frames.js';
-import { type Frame, frames, type Metadata } from './frames.js';
+import { chainFrame, spanlessFrame } from './chain-frames.js';
+import { chainKind, type Metadata, observeCallers } from './compat.js';
+import type { Frame, RunStart } from './frame.js';
 import { GraphFrame } from './graph-frame.js';
 import { modelFrame } from './model-frame.js';
 import { NodeFrame } from './node-frame.js';
-import { ReachingHandler } from './reach.js';
-import type { RunStart } from './start.js';
+import { frames } from './open-frames.js';
 import { toolFrame } from './tool-frame.js';
 
 type Extra = Record<string, unknown>;
+type StartArguments<Input, Rest extends unknown[]> = [Serialized, Input, runId: string, parentId?: string, ...Rest];
+type Labels = [tags?: string[], metadata?: Metadata];
+// In this order, whatever the declarations call them (core's callbacks/manager.js). `chainKind` checks it.
+type ChainStart = StartArguments<unknown, [...Labels, runType?: string, name?: string]>;
+type ModelStart = StartArguments<(BaseMessage[] | string)[], [extra?: Extra, ...Labels]>;
+type ToolStart = StartArguments<string, [...Labels, name?: string, callId?: string]>;
+type Announced = Partial<RunStart> & { runnable: Serialized; runId: string; parentId?: string; isNode?: boolean };
+
+const optionsProblem = optionsChecker<AdapterOptions>('LangGraphHandler', ADAPTER_OPTIONS);
 
 /** Traces the graph or runnable in whose `callbacks` it is given. One handler serves any number of runs at once. */
-export class LangGraphHandler extends ReachingHandler {
+export class LangGraphHandler extends GraphCallbackHandler {
   override name = 'spanledger';
   override ignoreCustomEvent = true;
   readonly #source: Source;
+  readonly #takeCaller = observeCallers(this);
 
-  constructor({ tracerProvider }: AdapterOptions = {}) {
+  constructor(options: AdapterOptions = {}) {
     super();
-    this.#source = new Source({ framework: 'langgraph', tracerProvider });
+    const problem = optionsProblem(options);
+    if (problem) throw new TypeError(problem);
+    this.#source = new Source({ framework: 'langgraph', tracerProvider: options.tracerProvider });
     addSpanFinder(frames.findActivity);
   }
 
@@ -32,91 +45,40 @@ export class LangGraphHandler extends ReachingHandler {
     return this;
   }
 
-  // The arguments come in this order, whatever LangChain's declarations call them.
-  override handleChainStart(
-    chain: Serialized,
-    input: unknown,
-    runId: string,
-    parentId?: string,
-    tags?: string[],
-    metadata?: Metadata,
-    _runType?: string,
-    name?: string,
-  ): void {
-    this.#start(chain, runId, parentId, metadata, name, (start) => {
+  override handleChainStart(...[chain, input, runId, parentId, tags, metadata, , name]: ChainStart): void {
+    const kind = chainKind(chain, name, tags, metadata, frames.get(parentId)?.kind);
+    this.#start({ runnable: chain, runId, parentId, metadata, name, isNode: kind === 'node' }, (start) => {
       const { parent } = start;
-      if (name !== START && tags?.some((tag) => tag.startsWith('graph:step:'))) {
+      if (kind === 'node')
         return new NodeFrame(parent?.kind === 'graph' ? start : { ...start, parent: undefined }, input);
-      }
-      if (chain?.id?.[0] !== 'langgraph' || chain.id[1] !== 'pregel') {
-        return parent ? plumbingFrame(parent, input) : chainFrame(start, input, runId);
-      }
+      if (kind === 'chain') return parent ? spanlessFrame(parent, input) : chainFrame(start, input, runId);
       if (parent?.activity.kind === 'tool') parent.activity.set(Spanledger.toolIntegration, 'agent');
       return new GraphFrame(start, input, runId);
     });
   }
 
-  override handleChatModelStart(
-    model: Serialized,
-    prompts: (BaseMessage | string)[][],
-    runId: string,
-    parentId?: string,
-    extra?: Extra,
-    _tags?: string[],
-    metadata?: Metadata,
-  ): void {
-    this.#start(model, runId, parentId, metadata, undefined, (start) =>
-      modelFrame(start, prompts[0] ?? [], extra?.invocation_params),
-    );
+  override handleChatModelStart(...[runnable, prompts, runId, parentId, extra, , metadata]: ModelStart): void {
+    const open = (start: RunStart) => modelFrame(start, prompts.slice(0, 1).flat(), extra?.invocation_params);
+    this.#start({ runnable, runId, parentId, metadata }, open);
   }
 
-  override handleLLMStart(
-    model: Serialized,
-    prompts: string[],
-    runId: string,
-    parentId?: string,
-    extra?: Extra,
-    tags?: string[],
-    metadata?: Metadata,
-  ): void {
-    this.handleChatModelStart(model, [prompts], runId, parentId, extra, tags, metadata);
+  override handleToolStart(...[runnable, input, runId, parentId, , metadata, name, callId]: ToolStart): void {
+    this.#start({ runnable, runId, parentId, metadata, name }, (start) => toolFrame(start, 'function', input, callId));
   }
 
-  override handleToolStart(
-    tool: Serialized,
-    input: string,
-    runId: string,
-    parentId?: string,
-    _tags?: string[],
-    metadata?: Metadata,
-    name?: string,
-    callId?: string,
-  ): void {
-    this.#start(tool, runId, parentId, metadata, name, (start) => toolFrame(start, 'function', input, callId));
-  }
-
-  override handleRetrieverStart(
-    retriever: Serialized,
-    query: string,
-    runId: string,
-    parentId?: string,
-    _tags?: string[],
-    metadata?: Metadata,
-    name?: string,
-  ): void {
-    this.#start(retriever, runId, parentId, metadata, name, (start) => toolFrame(start, 'retriever', query));
+  override handleRetrieverStart(...[runnable, query, runId, parentId, , metadata, name]: ToolStart): void {
+    this.#start({ runnable, runId, parentId, metadata, name }, (start) => toolFrame(start, 'retriever', query));
   }
 
   override handleChainEnd(output: unknown, runId: string, _parentId?: string, _tags?: string[], extra?: Extra): void {
-    this.runEnded();
     finish(runId, (frame) => frame.end(output, extra));
   }
 
   override handleChainError(error: unknown, runId: string): void {
-    this.runEnded();
     finish(runId, (frame) => frame.fail(error));
   }
 
+  override handleLLMStart = this.handleChatModelStart;
   override handleLLMEnd = this.handleChainEnd;
   override handleToolEnd = this.handleChainEnd;
   override handleRetrieverEnd = this.handleChainEnd;
@@ -129,17 +91,16 @@ export class LangGraphHandler extends ReachingHandler {
     if (graph) graph.status = 'paused';
   }
 
-  #start(
-    runnable: Serialized,
-    runId: string,
-    parentId: string | undefined,
-    metadata: Metadata,
-    name: string | undefined,
-    open: (start: RunStart) => Frame,
-  ): void {
+  override handleResume({ runId }: GraphResumeEvent): void {
+    guarded('A LangChain run', () => frames.get(runId)?.graph?.resumed());
+  }
+
+  #start({ runnable, runId, parentId, metadata, name, isNode }: Announced, open: (start: RunStart) => Frame): void {
+    // LangChain names no parent for a call with its own `callbacks`.
+    const callerId = this.#takeCaller(isNode === true);
     guarded('A LangChain run', () => {
       if (frames.get(runId)) return;
-      const parent = frames.nearest(parentId ?? this.caller(), metadata);
+      const parent = frames.nearest(parentId ?? callerId, metadata);
       const source = parent?.activity.source ?? this.#source;
       frames.add(runId, open({ source, parent, metadata, name: name ?? runnable?.id?.at(-1) ?? 'unnamed' }), metadata);
     });
@@ -153,5 +114,5 @@ function finish(runId: string, close: (frame: Frame) => void): void {
     close(frame);
     return true;
   });
-  if (!closed && frame.kind !== 'plumbing') frame.activity.end({ status: 'incomplete' });
+  if (!closed && frame.kind !== 'spanless') frame.activity.end({ status: 'incomplete' });
 }

@@ -1,11 +1,12 @@
 import { mergeConfigs, type RunnableConfig } from '@langchain/core/runnables';
 import { isObject } from '../../core/json/json.js';
-import type { AdapterOptions } from '../../tracer/recorder/source.js';
+import { checkOptions } from '../../core/options.js';
+import { ADAPTER_OPTIONS, type AdapterOptions } from '../../tracer/recorder/source.js';
 import { shared } from '../../tracer/runtime/globals.js';
-import { frames } from './frames.js';
-import type { GraphFrame } from './graph-frame.js';
+import type { GraphRun } from './frame.js';
 import { LangGraphHandler } from './handler.js';
-import { followStreams } from './plain-streams.js';
+import { frames } from './open-frames.js';
+import { wrapMethods } from './wrapped-methods.js';
 
 /** The parts of a compiled graph that are read. An agent from `createAgent` keeps its own in `graph`. */
 export interface Compiled {
@@ -27,9 +28,9 @@ export function compiledOf(graph: object): Compiled {
 /** A handler that knows which graph it is on. */
 export class BoundHandler extends LangGraphHandler {
   readonly #outputKeys: string[] | undefined;
-  readonly #onGraph: ((graph: GraphFrame) => void) | undefined;
+  readonly #onGraph: ((graph: GraphRun) => void) | undefined;
 
-  constructor(graph: object, options?: AdapterOptions, onGraph?: (graph: GraphFrame) => void) {
+  constructor(graph: object, options?: AdapterOptions, onGraph?: (graph: GraphRun) => void) {
     super(options);
     const { outputChannels } = compiledOf(graph);
     this.#outputKeys = Array.isArray(outputChannels) ? outputChannels : undefined;
@@ -47,20 +48,23 @@ export class BoundHandler extends LangGraphHandler {
 }
 
 /** Returns a traced copy of a compiled graph, an agent or any runnable. The original stays untraced. */
-export function instrumentLangGraph<Graph extends Configurable>(graph: Graph, options?: AdapterOptions): Graph {
+export function instrumentLangGraph<Graph extends Configurable>(graph: Graph, options: AdapterOptions = {}): Graph {
   if (typeof graph?.withConfig !== 'function') {
     throw new TypeError('instrumentLangGraph needs a compiled graph, an agent or a runnable; call compile() first');
   }
+  checkOptions('instrumentLangGraph', options, ADAPTER_OPTIONS);
   if (instrumented.has(graph)) return graph;
   const handler = new BoundHandler(graph, options);
-  const traced = compiledOf(graph).nodes ? copyGraph(graph, handler) : copyRunnable(graph, handler);
+  const isGraph = !!compiledOf(graph).nodes;
+  const traced = isGraph ? copyGraph(graph, handler) : copyRunnable(graph, handler);
+  wrapMethods(traced, handler, isGraph);
   instrumented.add(traced);
   return traced as Graph;
 }
 
 function copyGraph(graph: Configurable, handler: BoundHandler): object {
   const traced = graph.withConfig({ callbacks: [handler] } as never) as object;
-  // An agent's copy is built from its first options, and forgets what was assigned since.
+  // An agent's copy is built from its first options, and forgets what was assigned since (langchain 1.6.7, ReactAgent.js).
   for (const key of ['checkpointer', 'store']) {
     const value = Reflect.get(graph, key);
     if (value !== undefined) Reflect.set(traced, key, value);
@@ -68,7 +72,7 @@ function copyGraph(graph: Configurable, handler: BoundHandler): object {
   return traced;
 }
 
-/** Unlike a graph's, a runnable's `withConfig` replaces the callbacks that are bound to it. */
+/** Unlike a graph's, a runnable's `withConfig` replaces the callbacks that are bound to it (core's runnables/base.js). */
 function copyRunnable(runnable: Configurable, handler: BoundHandler): object {
   const { config, defaultOptions } = runnable as { config?: RunnableConfig; defaultOptions?: RunnableConfig };
   const { callbacks } = mergeConfigs({ callbacks: (config ?? defaultOptions)?.callbacks }, { callbacks: [handler] });
@@ -77,6 +81,5 @@ function copyRunnable(runnable: Configurable, handler: BoundHandler): object {
   if ('defaultOptions' in traced) {
     traced.callbacks = mergeConfigs({ callbacks: traced.callbacks }, { callbacks: [handler] }).callbacks;
   }
-  followStreams(traced, handler);
   return traced;
 }

@@ -4,10 +4,9 @@ import { textMessage } from '../../core/genai/messages.js';
 import type { Usage } from '../../core/genai/usage.js';
 import { isObject } from '../../core/json/json.js';
 import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
-import type { Frame } from './frames.js';
+import { endingOf } from './control-flow.js';
+import { type Frame, type RunStart, startOf } from './frame.js';
 import { toGenAiMessage } from './messages.js';
-import { endingOf } from './outcome.js';
-import { type RunStart, startOf } from './start.js';
 
 // The nodes in which createAgent and createReactAgent call their model.
 const AGENT_NODES = new Set<unknown>(['model_request', 'agent']);
@@ -37,7 +36,6 @@ export function modelFrame(start: RunStart, prompt: (BaseMessage | string)[], pa
   return {
     kind: 'model',
     activity,
-    runIds: [],
     graph,
     node,
     end(output, extra) {

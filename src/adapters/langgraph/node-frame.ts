@@ -1,31 +1,21 @@
-import type { BaseMessage } from '@langchain/core/messages';
 import { type RunStatus, Spanledger } from '../../core/events/attributes.js';
 import { isObject } from '../../core/json/json.js';
 import type { Activity, Ending } from '../../tracer/recorder/activity.js';
 import { startStep } from '../../tracer/recorder/step-span.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
-import type { Frame } from './frames.js';
-import type { GraphFrame } from './graph-frame.js';
+import { endingOf, parentCommandOf, readOutput } from './control-flow.js';
+import { type GraphRun, type NodeRun, type RunStart, startOf } from './frame.js';
 import { isMessage, standIn } from './json-form.js';
 import { messageLikesOf } from './messages.js';
-import { endingOf, outcomeOf, parentCommandOf } from './outcome.js';
-import { type RunStart, startOf } from './start.js';
 
 /** One attempt at one node. Its graph decides when the span is closed. */
-export class NodeFrame implements Frame {
+export class NodeFrame implements NodeRun {
   readonly kind = 'node';
   readonly activity: Activity;
-  readonly runIds: string[] = [];
-  readonly graph: GraphFrame | undefined;
+  readonly graph: GraphRun | undefined;
   readonly node = this;
   readonly name: string;
   readonly input: unknown;
-  lastReply: BaseMessage | undefined;
-  ranTool = false;
-  ranGraph = false;
-  /** The last graph that the node ran itself, and not through a tool. */
-  subgraph: GraphFrame | undefined;
-  handedOff = false;
   readonly #namespace: unknown;
   // A node may push onto the list that it was given.
   readonly #historyLength: number;
@@ -46,12 +36,10 @@ export class NodeFrame implements Frame {
     this.activity.onInterrupt(() => this.#ending.endMillis && this.close());
   }
 
-  /** The messages that the node was given. */
   get history(): readonly unknown[] {
     return messageLikesOf(this.input).slice(0, this.#historyLength);
   }
 
-  /** An update's messages without the history, which a subgraph returns whole. */
   added(update: unknown): readonly unknown[] {
     const messages = messageLikesOf(update);
     const history = messageLikesOf(this.input);
@@ -62,15 +50,15 @@ export class NodeFrame implements Frame {
 
   end(output: unknown): void {
     this.#finish({});
-    const outcome = outcomeOf(output);
+    const result = readOutput(output);
     if (this.activity.content) {
-      const updates = outcome.updates.map((update) =>
+      const updates = result.updates.map((update) =>
         isObject(update) && Array.isArray(update.messages) ? { ...update, messages: this.added(update) } : update,
       );
       if (updates.length > 0)
         this.activity.setContent(Spanledger.output, updates.length > 1 ? updates : updates[0], standIn);
     }
-    if (this.graph) this.graph.nodeSucceeded(this, outcome);
+    if (this.graph) this.graph.nodeSucceeded(this, result);
     else this.close();
   }
 

@@ -1,12 +1,16 @@
 import { mergeConfigs, type RunnableConfig } from '@langchain/core/runnables';
 import { START } from '@langchain/langgraph';
+import { optionsChecker, Rule } from '../../core/options.js';
 import { type EvalRequest, evalRequest, type GraphRunner, type RunnerResult } from '../../evals/runner.js';
+import { ADAPTER_OPTIONS } from '../../tracer/recorder/source.js';
 import { type Answer, answerOf, finalText, promptOf } from './answers.js';
-import { type GraphFrame, UNNAMED_GRAPH, type Watcher } from './graph-frame.js';
+import type { NodeOutput } from './control-flow.js';
+import type { GraphRun, NodeRun, Watcher } from './frame.js';
+import { UNNAMED_GRAPH } from './graph-frame.js';
 import { BoundHandler, type Compiled, compiledOf } from './instrument.js';
+import { isMessage } from './json-form.js';
 import { messageLikesOf } from './messages.js';
-import type { NodeFrame } from './node-frame.js';
-import type { Outcome } from './outcome.js';
+import { withNestedCallsTraced } from './wrapped-methods.js';
 
 interface Invocable {
   invoke(input: never, options?: never): Promise<unknown>;
@@ -17,6 +21,8 @@ type RunnerOf<Graph extends Invocable> = GraphRunner<
   Parameters<Graph['invoke']>[1],
   Awaited<ReturnType<Graph['invoke']>>
 >;
+
+const contextProblem = optionsChecker('langGraphRunner', { ...ADAPTER_OPTIONS, isJudged: Rule.function });
 
 /** Runs a compiled graph or an agent for `ManagedAgentGraph`, and traces it once, instrumented or not. */
 export function langGraphRunner<Graph extends Invocable>(graph: Graph): RunnerOf<Graph> {
@@ -30,11 +36,16 @@ export function langGraphRunner<Graph extends Invocable>(graph: Graph): RunnerOf
   return {
     nodeKeys: () => nodes && [...nodeKeysOf(compiled), ...(graphKey ? [graphKey] : [])],
     async run(input, options, context = {}) {
-      const collector = new Collector(context.isJudged, graphKey);
-      const handler = new BoundHandler(graph, context, (frame) => collector.watch(frame));
+      const problem = contextProblem(context);
+      if (problem) throw new TypeError(problem);
+      const { tracerProvider, isJudged } = context;
+      const collector = new Collector(isJudged, graphKey);
+      const handler = new BoundHandler(graph, { tracerProvider }, (frame) => collector.watch(frame));
       const given = options as RunnableConfig | undefined;
       const { callbacks } = mergeConfigs({ callbacks: given?.callbacks }, { callbacks: [handler] });
-      const raw = await graph.invoke(input as never, { ...given, callbacks } as never);
+      const raw = await withNestedCallsTraced(handler, () =>
+        graph.invoke(input as never, { ...given, callbacks } as never),
+      );
       return { ...collector.result(input), raw: raw as Awaited<ReturnType<Graph['invoke']>> };
     },
   };
@@ -53,23 +64,23 @@ function nodeKeysOf({ nodes = {} }: Compiled): string[] {
 class Collector implements Watcher {
   readonly #isJudged: ((nodeKey: string) => boolean) | undefined;
   readonly #graphKey: string | undefined;
-  readonly #answers: { nodeKey: string; node: NodeFrame; answer: Answer }[] = [];
+  readonly #answers: { nodeKey: string; node: NodeRun; answer: Answer }[] = [];
   readonly #handoffCalls = new Set<string | undefined>();
-  #root: GraphFrame | undefined;
-  #last: { node: NodeFrame; updates: unknown[] } | undefined;
+  #root: GraphRun | undefined;
+  #last: { node: NodeRun; updates: unknown[] } | undefined;
 
   constructor(isJudged: ((nodeKey: string) => boolean) | undefined, graphKey: string | undefined) {
     this.#isJudged = isJudged;
     this.#graphKey = graphKey;
   }
 
-  watch(graph: GraphFrame): void {
+  watch(graph: GraphRun): void {
     if (this.#root) return;
     this.#root = graph;
     graph.watchers = [...graph.watchers, this];
   }
 
-  nodeSucceeded(node: NodeFrame, { updates }: Outcome): void {
+  nodeSucceeded(node: NodeRun, { updates }: NodeOutput): void {
     const outermost = node.graph === this.#root;
     if (outermost && updates.length > 0) this.#last = { node, updates };
     const nodeKey = this.#keyOf(node);
@@ -102,7 +113,10 @@ class Collector implements Watcher {
     if (nodeKey && this.#isJudged?.(nodeKey)) {
       // A resumed run's input is a command, and the question is in the thread.
       const given = messageLikesOf(input);
-      const asked = given.length > 0 ? given : messageLikesOf(this.#root?.output).filter(isHuman);
+      const asked =
+        given.length > 0
+          ? given
+          : messageLikesOf(this.#root?.output).filter((item) => isMessage(item) && item.type === 'human');
       evalRequests.push(
         evalRequest(this.#root?.activity, { nodeKey, input: promptOf(asked, input, isHandoff), output }),
       );
@@ -110,17 +124,13 @@ class Collector implements Watcher {
     return { output, status, evalRequests };
   }
 
-  #keyOf({ graph, name }: NodeFrame): string {
+  #keyOf({ graph, name }: NodeRun): string {
     return graph === this.#root || !graph?.node ? name : `${this.#keyOf(graph.node)}/${name}`;
   }
 }
 
 /** A node that is an agent, or passes on an agent's answer unchanged, is judged as that agent. */
-function speakerOf(node: NodeFrame, { text }: Answer): NodeFrame | GraphFrame {
+function speakerOf(node: NodeRun, { text }: Answer): NodeRun | GraphRun {
   const { subgraph } = node;
   return subgraph && (subgraph.name === node.name || subgraph.lastReply?.text === text) ? subgraph : node;
-}
-
-function isHuman(message: unknown): boolean {
-  return (message as { type?: string } | undefined)?.type === 'human';
 }

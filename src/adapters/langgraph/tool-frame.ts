@@ -3,11 +3,10 @@ import { isCommand } from '@langchain/langgraph';
 import { GenAi } from '../../core/events/attributes.js';
 import { parseArguments } from '../../core/genai/parts.js';
 import { ToolSpan } from '../../tracer/recorder/tool-span.js';
-import type { Frame } from './frames.js';
+import { endingOf, readOutput } from './control-flow.js';
+import { type Frame, type RunStart, startOf } from './frame.js';
 import { isMessage, messageForm, standIn } from './json-form.js';
 import { asMessage, messageLikesOf, resultOf } from './messages.js';
-import { endingOf, outcomeOf } from './outcome.js';
-import { type RunStart, startOf } from './start.js';
 
 export function toolFrame(start: RunStart, type: 'function' | 'retriever', input: string, callId?: string): Frame {
   const { source, parent, name } = start;
@@ -19,14 +18,13 @@ export function toolFrame(start: RunStart, type: 'function' | 'retriever', input
   return {
     kind: 'tool',
     activity,
-    runIds: [],
     graph,
     node,
     toolName: name,
     end(output) {
       let result = output;
       if (isCommand(output)) {
-        const { updates, targets } = outcomeOf(output);
+        const { updates, targets } = readOutput(output);
         if (callId && targets.length > 0) for (const watcher of graph?.watchers ?? []) watcher.toolHandedOff(callId);
         // A handoff's update holds the whole history; the tool's own answer is at its end.
         const answer = asMessage(messageLikesOf(updates[0]).at(-1) ?? '');

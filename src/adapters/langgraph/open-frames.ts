@@ -3,41 +3,19 @@ import QuickLRU from 'quick-lru';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { shared } from '../../tracer/runtime/globals.js';
 import { renewed, sideTable } from '../../tracer/runtime/short-lived.js';
-import type { GraphFrame } from './graph-frame.js';
-import type { NodeFrame } from './node-frame.js';
-
-export type Metadata = Record<string, unknown> | undefined;
-
-/** One LangChain run that is under way. */
-export interface Frame {
-  readonly kind: 'graph' | 'node' | 'chain' | 'model' | 'tool' | 'plumbing';
-  /** Its span, or for plumbing the nearest span above. */
-  readonly activity: Activity;
-  /** The nearest graph and node, itself included. */
-  readonly graph: GraphFrame | undefined;
-  readonly node: NodeFrame | undefined;
-  /** The runs that have this frame's span as theirs. */
-  readonly runIds: string[];
-  /** Set inside a tool. */
-  readonly toolName?: string;
-  end(output: unknown, extra?: Record<string, unknown>): void;
-  fail(error: unknown): void;
-}
-
-/** The id of the LangChain run that the calling code is in. */
-export function callerId(config = AsyncLocalStorageProviderSingleton.getRunnableConfig()): string | undefined {
-  return config?.callbacks?.getParentRunId?.();
-}
+import { callerId, type Metadata, nodePath } from './compat.js';
+import type { Frame } from './frame.js';
 
 const MAX_EVICTED_FRAMES = 500;
 
 /** The runs under way. All handlers share them, so a run that several handlers hear of is traced once. */
-class Frames {
+class OpenFrames {
   #open = new Map<string, Frame>();
   // Runs whose span was ended for them. They may yet call back, with usage or with more work.
   readonly #evicted = new QuickLRU<string, Frame>({ maxSize: MAX_EVICTED_FRAMES });
-  // All that a node starts inherits its path array, so the node can be found for as long as any such work lives.
+  // A node can be found for as long as any work that it started lives.
   readonly #nodesByPath = sideTable<object, Frame>();
+  readonly #runIdsBySpan = sideTable<Activity, string[]>();
 
   get(runId: string | undefined): Frame | undefined {
     return runId === undefined ? undefined : (this.#open.get(runId) ?? this.#evicted.peek(runId));
@@ -45,19 +23,21 @@ class Frames {
 
   /** The run with this id, or else the node that the metadata came from, even if that has ended. */
   nearest(runId: string | undefined, metadata: Metadata): Frame | undefined {
-    const path = metadata?.langgraph_path;
-    return this.get(runId) ?? (Array.isArray(path) ? this.#nodesByPath.get(path) : undefined);
+    const path = nodePath(metadata);
+    return this.get(runId) ?? (path && this.#nodesByPath.get(path));
   }
 
   add(runId: string, frame: Frame, metadata: Metadata): void {
-    const { activity, runIds } = frame;
-    const path = metadata?.langgraph_path;
-    if (frame.kind === 'node' && Array.isArray(path)) this.#nodesByPath.set(path, frame);
+    const { activity } = frame;
+    const path = nodePath(metadata);
+    if (frame.kind === 'node' && path) this.#nodesByPath.set(path, frame);
     if (activity.ended) {
       this.#evicted.set(runId, frame);
       return;
     }
     this.#open.set(runId, frame);
+    const runIds = this.#runIdsBySpan.get(activity) ?? [];
+    this.#runIdsBySpan.set(activity, runIds);
     if (runIds.push(runId) === 1) activity.onEnd(() => this.#evict(runIds));
   }
 
@@ -83,4 +63,4 @@ class Frames {
   }
 }
 
-export const frames = shared('langgraph.frames', () => new Frames());
+export const frames = shared('langgraph.frames', () => new OpenFrames());

@@ -4,22 +4,29 @@ import type { BaseCallbackHandler } from '@langchain/core/callbacks/base';
 import type { RunnableConfig } from '@langchain/core/runnables';
 import { v7 as newRunId } from '@langchain/core/utils/uuid';
 import { guarded } from '../../tracer/runtime/problems.js';
-import { frames } from './frames.js';
-import { endingOf } from './outcome.js';
-import { reachDescendants } from './reach.js';
+import { endingOf } from './control-flow.js';
+import { traceNestedCalls } from './nested-calls.js';
+import { frames } from './open-frames.js';
 
-/** A graph reports a stream that is left early, and a plain runnable or model does not. Makes this copy do so. */
-export function followStreams(copy: object, handler: BaseCallbackHandler): void {
-  for (const name of ['stream', 'streamEvents']) {
-    const open = Reflect.get(copy, name);
-    if (typeof open !== 'function') continue;
+/** LangChain sets its context variables with `enterWith` (core's context.js). The scope keeps them from the caller. */
+export function withNestedCallsTraced<T>(handler: BaseCallbackHandler, work: () => T): T {
+  return new AsyncResource('spanledger').runInAsyncScope(() => {
+    traceNestedCalls(handler);
+    return work();
+  });
+}
+
+export function wrapMethods(copy: object, handler: BaseCallbackHandler, isGraph: boolean): void {
+  for (const name of ['invoke', 'batch', 'stream', 'streamEvents']) {
+    const method = Reflect.get(copy, name);
+    if (typeof method !== 'function') continue;
     const value = function (this: unknown, input: unknown, options?: RunnableConfig, ...rest: unknown[]): unknown {
+      const call = (config = options) =>
+        withNestedCallsTraced(handler, () => method.call(this, input, config, ...rest));
+      // A graph reports a stream that is left early. A plain runnable or model does not (core's runnables/base.js).
+      if (isGraph || !name.startsWith('stream')) return call();
       const runId = options?.runId ?? newRunId();
-      // A streaming lambda announces itself beside its work, not above it. The scope keeps the hook from the caller.
-      const opened = new AsyncResource('spanledger').runInAsyncScope(() => {
-        reachDescendants(handler);
-        return open.call(this, input, { ...options, runId }, ...rest);
-      });
+      const opened = call({ ...options, runId });
       return opened instanceof Promise ? opened.then((stream) => watch(stream, runId)) : watch(opened, runId);
     };
     Object.defineProperty(copy, name, { value, configurable: true, writable: true });

@@ -1,25 +1,26 @@
 import { type Command, END, isCommand, isGraphBubbleUp, isParentCommand } from '@langchain/langgraph';
 import { isObject } from '../../core/json/json.js';
 import type { Ending } from '../../tracer/recorder/activity.js';
+import { isAbort } from './compat.js';
 import { isSend } from './json-form.js';
 
 /** What a node or tool asked of its graph. */
-export interface Outcome {
+export interface NodeOutput {
   updates: unknown[];
   /** The nodes that it passed control to. */
   targets: string[];
 }
 
-export function outcomeOf(output: unknown): Outcome {
-  const outcome: Outcome = { updates: [], targets: [] };
+export function readOutput(output: unknown): NodeOutput {
+  const result: NodeOutput = { updates: [], targets: [] };
   const list = isObject(output) && Array.isArray(output.output) ? output.output : [];
   for (const item of list.some(isCommand) ? list : [output]) {
     const update = isCommand(item) ? item.update : item;
-    if (isCommand(item)) outcome.targets.push(...targetsOf(item));
+    if (isCommand(item)) result.targets.push(...targetsOf(item));
     if (update === undefined || update === null) continue;
-    outcome.updates.push(isCommand(item) && Array.isArray(update) ? Object.fromEntries(update) : update);
+    result.updates.push(isCommand(item) && Array.isArray(update) ? Object.fromEntries(update) : update);
   }
-  return outcome;
+  return result;
 }
 
 /** A `Send` within one graph fans work out; aimed at the parent graph, it delegates. */
@@ -38,5 +39,5 @@ export function endingOf(error: unknown): Ending {
   if (!isObject(error)) return { status: 'failed', error };
   if (parentCommandOf(error)) return {};
   if (isGraphBubbleUp(error as unknown as Error)) return { status: 'paused' };
-  return error.name === 'Error' && /^Abort(ed)?$/.test(String(error.message)) ? { status: 'cancelled' } : { error };
+  return isAbort(error) ? { status: 'cancelled' } : { error };
 }
