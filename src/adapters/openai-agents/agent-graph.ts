@@ -1,4 +1,5 @@
-import { Agent, type Handoff, handoff, RunContext, RunState, type Tool } from '@openai/agents';
+import { type Agent, type Handoff, handoff } from '@openai/agents';
+import { agentBehind } from './compat.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: the SDK's own spelling of an agent with any context and output
 export type AnyAgent = Agent<any, any>;
@@ -29,21 +30,4 @@ export function reachableAgents(root: AnyAgent): AnyAgent[] | undefined {
     }
   }
   return [...agents];
-}
-
-/** The tool does not show its agent, but a `RunState` lists all agents to its tool tracker when it is serialised. */
-function agentBehind(tool: Tool): AnyAgent | undefined {
-  const holder = new Agent({ name: 'Holder', tools: [tool] });
-  let listed: AnyAgent[] = [];
-  try {
-    const state = new RunState(new RunContext(), '', holder, 1);
-    state._toolUseTracker.toJSON = (options) => {
-      listed = [...(options?.agentIdentityKeys?.keys() ?? [])];
-      return {};
-    };
-    state.toJSON();
-  } catch {
-    // Another release of the SDK may keep its state differently.
-  }
-  return listed.find((agent) => agent !== holder);
 }

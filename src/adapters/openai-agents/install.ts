@@ -1,8 +1,10 @@
 import { addTraceProcessor, getGlobalTraceProvider, setTraceProcessors, setTracingDisabled } from '@openai/agents';
-import { checkOptions } from '../../core/options.js';
+import { checkOptions, Rule } from '../../core/options.js';
 import { addSpanFinder } from '../../tracer/context/ambient.js';
 import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../../tracer/recorder/source.js';
 import { shared } from '../../tracer/runtime/globals.js';
+import { isFromLoadingCopy } from './compat.js';
+import { listenToRunners } from './run-signals.js';
 import { Translator } from './translator.js';
 
 export interface OpenAIAgentsOptions extends AdapterOptions {
@@ -11,18 +13,20 @@ export interface OpenAIAgentsOptions extends AdapterOptions {
 }
 
 export function sourceFor({ tracerProvider }: AdapterOptions): Source {
-  checkOptions('instrumentOpenAIAgents', { tracerProvider }, ADAPTER_OPTIONS);
   return new Source({ framework: 'openai_agents', provider: 'openai', tracerProvider });
 }
 
 export function sharedTranslator(): Translator {
   return shared('openai-agents', () => {
     const translator = new Translator();
-    addSpanFinder(() => translator.currentActivity());
-    translator.onDropped = (registered) => {
-      // A second copy of the SDK, such as its CommonJS build, replaces all processors with its upload as it loads.
-      if (!new Error().stack?.includes('setDefaultOpenAITracingExporter')) return;
-      queueMicrotask(() => register(translator, registered === 'last'));
+    addSpanFinder(() => translator.currentScope()?.activity);
+    // No hook says who replaces the processors, and a second copy of the SDK does so as it loads.
+    const provider = getGlobalTraceProvider();
+    const setProcessors = provider.setProcessors.bind(provider);
+    provider.setProcessors = (processors) => {
+      const { registered } = translator;
+      setProcessors(processors);
+      if (isFromLoadingCopy(processors) && registered) register(translator, registered === 'last');
     };
     return translator;
   });
@@ -30,11 +34,10 @@ export function sharedTranslator(): Translator {
 
 /** Traces every run of the OpenAI Agents SDK in this process. */
 export function instrumentOpenAIAgents(options: OpenAIAgentsOptions = {}): void {
-  const { keepOtherProcessors = false } = options;
-  if (typeof keepOtherProcessors !== 'boolean') throw new TypeError('keepOtherProcessors must be true or false');
+  checkOptions('instrumentOpenAIAgents', options, { ...ADAPTER_OPTIONS, keepOtherProcessors: Rule.boolean });
   const translator = sharedTranslator();
   translator.source = sourceFor(options);
-  register(translator, keepOtherProcessors);
+  register(translator, options.keepOtherProcessors ?? false);
 }
 
 /** Lets a runner's runs be heard, without tracing other runs or silencing a processor that is in use. */
@@ -45,6 +48,7 @@ export function listeningTranslator(): Translator {
 }
 
 function register(translator: Translator, keepOthers: boolean): void {
+  listenToRunners();
   if (keepOthers) {
     if (!translator.registered) addTraceProcessor(translator);
     translator.registered ??= 'last';

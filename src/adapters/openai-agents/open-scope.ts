@@ -1,52 +1,54 @@
-import { type AgentSpanData, getCurrentSpan } from '@openai/agents';
+import type { AgentSpanData } from '@openai/agents';
 import { Spanledger } from '../../core/events/attributes.js';
 import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
 import { startStep } from '../../tracer/recorder/step-span.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
-import { AgentVisit } from './agent-visit.js';
+import { looksStreamed } from './compat.js';
 import { failureOf } from './failure.js';
 import type { Hints } from './hints.js';
 import { Invocation } from './invocation.js';
-import { ModelCall } from './model-call.js';
+import type { Item } from './items.js';
+import { startModelCall } from './model-call.js';
 import type { Finish, Scope, SdkSpan } from './scope.js';
 import { ToolCall } from './tool-call.js';
-import { Turn } from './turn.js';
+
+interface Surroundings {
+  parent: Scope;
+  hints: Hints;
+  /** Whether the SDK calls this processor first, and so at once. */
+  onTime: boolean;
+  /** Set within a graph runner's own run, which is never streamed. */
+  watched: { input: Item[] | undefined } | undefined;
+}
 
 /** Starts recording one of the SDK's spans, and says how to finish. Types not named here only pass on their parent. */
-export function openScope(
-  scope: Scope,
-  parent: Scope,
-  span: SdkSpan,
-  hints: Hints,
-  onTime: boolean,
-): Finish | undefined {
+export function openScope(scope: Scope, span: SdkSpan, around: Surroundings): Finish | undefined {
+  const { parent, hints, onTime } = around;
   const data = span.spanData;
   const { visit, turn } = parent;
   switch (data.type) {
     case 'task': {
-      const invocation = new Invocation(parent);
-      enter(scope, invocation);
+      const invocation = enter(scope, parent);
       return ({ error }) => invocation.end(failureOf(error), data.usage);
     }
     case 'agent':
-      return openAgent(scope, parent, data, hints);
-    case 'turn': {
-      if (!visit) return undefined;
-      const opened = new Turn(visit);
-      scope.turn = opened;
-      return (ended) => opened.end(ended, data.usage);
-    }
+      return openAgent(scope, span, data, around);
+    case 'turn':
+      scope.turn = visit && parent.invocation?.startTurn(visit);
+      return () => scope.turn?.end(data.usage);
     case 'response':
     case 'generation': {
-      // The SDK makes a call's span current before it starts it, unless the call is streamed.
-      if (visit && !parent.tool) visit.mayStream = !onTime || getCurrentSpan() !== span;
+      if (visit && !parent.tool && onTime) {
+        visit.progress.mayStream = looksStreamed(span, parent.invocation?.signals?.streamed);
+      }
       // A model that a tool calls by itself is not the agent's.
-      const call = parent.tool ? new ModelCall(parent.activity) : new ModelCall(parent.activity, visit, turn);
+      const call = parent.tool ? startModelCall(parent.activity) : startModelCall(parent.activity, visit, turn);
       scope.activity = call.activity;
       return ({ error }) => call.end(data, failureOf(error));
     }
     case 'function': {
-      const call = new ToolCall(parent.activity, data.name, parent.tool ? undefined : visit);
+      const call = new ToolCall(parent.activity, data.name, parent.tool ? undefined : visit?.progress);
+      turn?.tools.push(call);
       scope.tool = call;
       scope.activity = call.activity;
       return ({ error }) => call.end(data, failureOf(error), hints.tools.get(data));
@@ -58,7 +60,7 @@ export function openScope(
       };
     case 'guardrail': {
       const startMillis = nowMillis();
-      const stage = visit?.calledModel ? 'output' : undefined;
+      const stage = visit?.progress.calledModel ? 'output' : undefined;
       // Clearing these keeps a model that the guardrail calls from passing for the agent's.
       scope.visit = scope.turn = undefined;
       return ({ error }) => {
@@ -81,25 +83,26 @@ export function openScope(
   }
 }
 
-function enter(scope: Scope, invocation: Invocation): void {
-  scope.invocation = invocation;
+function enter(scope: Scope, { workflow, activity, tool, invocation: outer }: Scope, known?: Invocation): Invocation {
+  scope.invocation = known ?? new Invocation(workflow, activity, tool, !outer);
   scope.visit = scope.turn = scope.tool = undefined;
+  return scope.invocation;
 }
 
-function openAgent(scope: Scope, parent: Scope, data: AgentSpanData, hints: Hints): Finish {
+function openAgent(scope: Scope, span: SdkSpan, data: AgentSpanData, { parent, hints, watched }: Surroundings): Finish {
   const task = parent.span?.spanData.type === 'task' ? parent.invocation : undefined;
-  const continued = parent.handingOver?.handoff?.to === data.name ? parent.handingOver : undefined;
+  const continued = parent.handingOver?.visits.at(-1)?.handoff?.to === data.name ? parent.handingOver : undefined;
   if (!continued) parent.handingOver?.end();
-  const invocation = task ?? continued ?? new Invocation(parent);
+  const invocation = enter(scope, parent, task ?? continued);
   parent.handingOver = undefined;
-  const visit = new AgentVisit(invocation, scope.span as SdkSpan, () => hints.agents.get(data));
-  enter(scope, invocation);
+  const visit = invocation.startVisit(span, data, hints, watched?.input);
+  visit.progress.mayStream = !watched;
   scope.visit = visit;
   scope.activity = visit.activity;
   return ({ error }) => {
-    visit.end(error, task ? undefined : scope.suspended);
+    invocation.endVisit(visit, error, task ? undefined : Boolean(scope.suspended));
     if (task) return;
-    if (invocation.handoff) parent.handingOver = invocation;
+    if (visit.handoff) parent.handingOver = invocation;
     else invocation.end();
   };
 }

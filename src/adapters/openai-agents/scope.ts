@@ -1,6 +1,5 @@
 import type { Span, SpanData } from '@openai/agents';
 import type { Activity } from '../../tracer/recorder/activity.js';
-import { type Place, Roster } from '../../tracer/runtime/roster.js';
 import type { AgentVisit } from './agent-visit.js';
 import type { Invocation } from './invocation.js';
 import type { ToolCall } from './tool-call.js';
@@ -13,44 +12,31 @@ export type SdkSpan = Span<SpanData>;
 export type Finish = (span: SdkSpan) => void;
 
 /** One of the SDK's traces or spans, and what lies around it. Tasks and turns have no activity of their own. */
-export class Scope {
+export interface Scope {
   readonly workflow: Workflow;
-  readonly parent: Scope | undefined;
-  readonly span: SdkSpan | undefined;
+  /** The workflow's unfinished scopes, by span id. */
+  readonly open: Map<string, Scope>;
+  readonly parent?: Scope;
+  readonly span?: SdkSpan;
   activity: Activity;
-  invocation: Invocation | undefined;
-  visit: AgentVisit | undefined;
-  turn: Turn | undefined;
-  tool: ToolCall | undefined;
-  finish: Finish | undefined;
-  finished = false;
+  invocation?: Invocation;
+  visit?: AgentVisit;
+  turn?: Turn;
+  tool?: ToolCall;
+  finish?: Finish;
+  finished?: boolean;
   /** Finished by us, because the SDK leaves the span open for a later resume. */
-  suspended = false;
+  suspended?: boolean;
   /** The unfinished scopes directly below, in order of starting. */
-  children: Roster<Scope> | undefined;
+  children?: Set<Scope>;
   /** Without task spans: the run whose next agent is about to start here. */
-  handingOver: Invocation | undefined;
-  #amongSiblings: Place<Scope> | undefined;
-  #inWorkflow: Place<Scope> | undefined;
+  handingOver?: Invocation;
+}
 
-  constructor(workflow: Workflow, parent?: Scope, span?: SdkSpan) {
-    this.workflow = workflow;
-    this.parent = parent;
-    this.span = span;
-    this.activity = parent?.activity ?? workflow.activity;
-    if (!parent) return;
-    this.invocation = parent.invocation;
-    this.visit = parent.visit;
-    this.turn = parent.turn;
-    this.tool = parent.tool;
-    parent.children ??= new Roster();
-    this.#amongSiblings = parent.children.add(this);
-    this.#inWorkflow = workflow.scopes.add(this);
-  }
-
-  /** Takes it off the lists of what is unfinished. */
-  leave(): void {
-    this.parent?.children?.remove(this.#amongSiblings);
-    this.workflow.scopes.remove(this.#inWorkflow);
-  }
+export function scopeBelow(parent: Scope, span: SdkSpan): Scope {
+  const { workflow, open, activity, invocation, visit, turn, tool } = parent;
+  const scope = { workflow, open, parent, span, activity, invocation, visit, turn, tool };
+  parent.children = (parent.children ?? new Set()).add(scope);
+  open.set(span.spanId, scope);
+  return scope;
 }

@@ -1,7 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { getCurrentSpan, getCurrentTrace, type SpanData, type Trace, type TracingProcessor } from '@openai/agents';
 import { currentTenant } from '../../tracer/context/ambient.js';
-import type { Activity } from '../../tracer/recorder/activity.js';
 import type { Source } from '../../tracer/recorder/source.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import { sideTable } from '../../tracer/runtime/short-lived.js';
@@ -9,8 +8,8 @@ import type { Hints } from './hints.js';
 import type { Invocation } from './invocation.js';
 import type { Item } from './items.js';
 import { openScope } from './open-scope.js';
-import { OpenWorkflows } from './open-workflows.js';
-import { Scope, type SdkSpan } from './scope.js';
+import { endIfDone, OpenWorkflows } from './open-workflows.js';
+import { type Scope, type SdkSpan, scopeBelow } from './scope.js';
 import { type TraceIdentity, Workflow } from './workflow.js';
 
 /** One call of a graph runner: where its spans go, and the runs that it has started, outermost first. */
@@ -19,6 +18,8 @@ export interface Watch {
   /** Undefined on a resume, and if `traceIncludeSensitiveData` is off. */
   readonly input: Item[] | undefined;
   readonly invocations: Invocation[];
+  /** Where the outermost run started. */
+  around?: Scope;
 }
 
 const DONE = Promise.resolve();
@@ -33,34 +34,32 @@ export class Translator implements TracingProcessor {
   /** Undefined until `instrumentOpenAIAgents` is called: then only what a runner watches is traced. */
   source: Source | undefined;
   registered: 'first' | 'last' | undefined;
-  onDropped: ((registered: 'first' | 'last') => void) | undefined;
   readonly watches = new AsyncLocalStorage<Watch>();
   // The SDK clones its spans freely, but the clones share their data.
   readonly hints: Hints = { agents: sideTable(), tools: sideTable() };
   readonly #byData = sideTable<SpanData, Scope>();
-  readonly #byTrace = sideTable<Trace, Workflow>();
+  readonly #byTrace = sideTable<Trace, Scope>();
   readonly #workflows = new OpenWorkflows();
   #opening = false;
 
   onTraceStart(trace: Trace): Promise<void> {
     guarded('A trace', () => {
-      const workflow = this.#workflowFor(trace);
-      if (!workflow) return;
-      workflow.started(trace);
-      this.#byTrace.set(trace, workflow);
+      const root = this.#rootFor(trace);
+      root?.workflow.started(trace);
+      this.#byTrace.set(trace, root);
     });
     return DONE;
   }
 
   onTraceEnd(trace: Trace): Promise<void> {
     guarded('A trace', () => {
-      const workflow = this.#byTrace.get(trace);
-      if (!workflow) return;
+      const root = this.#byTrace.get(trace);
+      if (!root) return;
       this.#byTrace.set(trace, undefined);
-      workflow.ended(trace);
-      for (const child of workflow.root.children?.items() ?? []) this.#suspendIfHalted(child);
+      root.workflow.ended(trace);
+      for (const child of root.children ?? []) this.#suspendIfHalted(child);
       // If all its spans are still held up behind another processor, they or the sweep will end it.
-      if (workflow.root.children || this.registered === 'first') workflow.endIfDone();
+      if (root.children || this.registered === 'first') endIfDone(root);
     });
     return DONE;
   }
@@ -81,9 +80,7 @@ export class Translator implements TracingProcessor {
 
   /** The SDK calls this when it drops its processors. */
   shutdown(): Promise<void> {
-    const { registered } = this;
     this.registered = undefined;
-    if (registered) this.onDropped?.(registered);
     return DONE;
   }
 
@@ -92,8 +89,8 @@ export class Translator implements TracingProcessor {
   }
 
   /** Records what has ended of a watched run, though its callbacks may still be held up behind another processor. */
-  catchUp({ invocations: [outermost] }: Watch): void {
-    if (outermost) this.#finishChildren(outermost.around);
+  catchUp({ around }: Watch): void {
+    if (around) this.#finishChildren(around);
   }
 
   currentScope(): Scope | undefined {
@@ -102,14 +99,10 @@ export class Translator implements TracingProcessor {
     if (scope) return scope;
     // A new workflow must not land under another tenant's that has the same trace id.
     const trace = this.#opening ? null : getCurrentTrace();
-    return trace ? this.#workflows.nearest(trace.traceId)?.root : undefined;
+    return trace ? this.#workflows.nearest(trace.traceId) : undefined;
   }
 
-  currentActivity(): Activity | undefined {
-    return this.currentScope()?.activity;
-  }
-
-  #workflowFor(trace: TraceIdentity): Workflow | undefined {
+  #rootFor(trace: TraceIdentity): Scope | undefined {
     const source = this.watches.getStore()?.source ?? this.source;
     if (!source) return undefined;
     const open = this.#workflows.ofCurrentTenant(trace.traceId);
@@ -118,25 +111,28 @@ export class Translator implements TracingProcessor {
     const workflow = guarded('A trace', () => new Workflow(source, trace));
     this.#opening = false;
     if (!workflow) return undefined;
-    this.#workflows.add(workflow);
-    workflow.activity.onEnd(() => this.#workflows.remove(workflow));
-    return workflow;
+    const root: Scope = { workflow, activity: workflow.activity, open: new Map() };
+    this.#workflows.add(root);
+    return root;
   }
 
   #start(span: SdkSpan): Scope | undefined {
     const parent = this.#parentOf(span);
     if (!parent) return undefined;
     if (parent.span) {
-      const eldest = parent.children?.first;
+      const [eldest] = parent.children ?? [];
       if (eldest?.span?.endedAt && SEQUENTIAL.has(eldest.span.spanData.type)) this.#finish(eldest, eldest.span);
     }
-    const scope = new Scope(parent.workflow, parent, span);
+    const scope = scopeBelow(parent, span);
     this.#byData.set(span.spanData, scope);
-    scope.finish = openScope(scope, parent, span, this.hints, this.registered === 'first');
-    if (scope.invocation && scope.invocation !== parent.invocation) {
-      const watch = this.watches.getStore();
-      if (watch?.invocations.length === 0) scope.invocation.watched = watch;
-      if (watch && !watch.invocations.includes(scope.invocation)) watch.invocations.push(scope.invocation);
+    const watch = this.watches.getStore();
+    const own = watch?.invocations[0];
+    const watched = !own || (own === parent.invocation && !parent.tool) ? watch : undefined;
+    scope.finish = openScope(scope, span, { parent, hints: this.hints, onTime: this.registered === 'first', watched });
+    const { invocation } = scope;
+    if (watch && invocation && invocation !== parent.invocation && !watch.invocations.includes(invocation)) {
+      watch.around ??= parent;
+      watch.invocations.push(invocation);
     }
     return scope;
   }
@@ -148,8 +144,7 @@ export class Translator implements TracingProcessor {
     if (parent && !(startsRun && parent.workflow.tenant !== currentTenant()?.orgId)) return parent;
     // A run resumed from a state in memory starts no trace, and nor does one for another tenant inside a trace.
     const trace = getCurrentTrace();
-    return this.#workflowFor(trace?.traceId === traceId ? trace : { traceId, name: 'Agent workflow', groupId: null })
-      ?.root;
+    return this.#rootFor(trace?.traceId === traceId ? trace : { traceId, name: 'Agent workflow', groupId: null });
   }
 
   #openParentOf({ parentId, previousSpan, traceId }: SdkSpan): Scope | undefined {
@@ -177,18 +172,18 @@ export class Translator implements TracingProcessor {
     if (scope.finished) return;
     scope.finished = true;
     this.#finishChildren(scope);
-    const { parent, workflow } = scope;
-    scope.leave();
+    const { parent, open } = scope;
+    parent?.children?.delete(scope);
+    if (open.get(span.spanId) === scope) open.delete(span.spanId);
     scope.finish?.(span);
     scope.finish = undefined;
-    if (parent !== workflow.root || parent.handingOver) return;
-    workflow.endIfDone();
-    if (span.error) void this.#workflows.followFailure(workflow);
+    if (!parent || parent.span || parent.handingOver) return;
+    endIfDone(parent);
+    if (span.error) void this.#workflows.followFailure(parent);
   }
 
   #finishChildren(scope: Scope): void {
-    if (!scope.children?.size) return;
-    for (const child of scope.children.items()) {
+    for (const child of scope.children ?? []) {
       if (child.span?.endedAt) this.#finish(child, child.span);
       else this.#suspendIfHalted(child);
     }

@@ -1,27 +1,27 @@
 import type { TurnUsageData } from '@openai/agents';
+import type { RunStatus } from '../../core/events/attributes.js';
 import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
 import type { AgentVisit } from './agent-visit.js';
-import type { Invocation } from './invocation.js';
-import type { SdkSpan } from './scope.js';
+import type { ToolCall } from './tool-call.js';
 import { less, type TurnUsage, unlessZero, usageOfTurn } from './usage.js';
 
 /** One model call and the tools that it asked for. Its total stands in where the model's span shows no usage. */
 export class Turn {
-  /** The runs that this turn's tools started. */
-  readonly nested: Invocation[] = [];
+  readonly tools: ToolCall[] = [];
   usage: TurnUsage | undefined;
-  readonly #visit: AgentVisit;
+  readonly visit: AgentVisit;
   readonly #startMillis = nowMillis();
   readonly #resumed: boolean;
   #calls = 0;
   #held: { activity: ModelSpan; response: ModelResponse } | undefined;
   #settled = false;
+  #inDoubt = false;
 
-  constructor(visit: AgentVisit) {
-    this.#visit = visit;
-    this.#resumed = visit.startTurn();
-    visit.invocation.turns.push(this);
+  constructor(visit: AgentVisit, first: boolean) {
+    this.visit = visit;
+    this.#resumed = first && visit.progress.step === 'resuming';
+    if (!first) visit.progress.nextTurn();
   }
 
   /** The turn that a resume finishes made its model call before the pause. */
@@ -43,20 +43,35 @@ export class Turn {
     this.#held = undefined;
   }
 
-  end(span: SdkSpan, usage: TurnUsageData | undefined): void {
+  end(usage: TurnUsageData | undefined): void {
+    const { progress, handoff } = this.visit;
     this.usage = usage && usageOfTurn(usage);
-    if (this.#calls === 0 && this.ownRequests > 0) this.#visit.unseenCallEnded();
-    const status = this.#visit.turnEnded(span, this.usage, this.#resumed);
+    const unseen = this.#calls === 0 && this.ownRequests > 0;
+    if (unseen) this.visit.configure();
+    // A finished call always gives its turn a total, if only of zeros.
+    const finished = usage || this.#resumed;
+    progress.turnEnded(unseen ? 'unseen' : finished ? 'seen' : 'unfinished', unlessZero(this.usage) !== undefined);
+    if (progress.step === 'calling') this.#mark('cancelled');
+    this.#inDoubt = progress.replyInDoubt && !handoff;
+    if (!this.#inDoubt && !(usage && this.tools.some(({ runs }) => runs.length > 0))) this.settle(0);
+  }
+
+  /** Only what the agent does next shows whether a reply in doubt had arrived. */
+  resolveDoubt(agentStatus?: RunStatus): void {
+    if (!this.#inDoubt) return;
+    if (agentStatus !== 'succeeded') this.#mark(agentStatus);
+    this.settle(0);
+  }
+
+  #mark(status: RunStatus | undefined): void {
     if (this.#held && !this.#held.response.error) this.#held.response.status ??= status;
-    if (!usage || this.nested.length === 0) this.settle(0);
   }
 
   /** Takes out nested runs that made up to `nestedRequests` requests, and returns how many they made. */
   settle(nestedRequests: number): number {
     let own = this.usage;
     let taken = 0;
-    for (const { usage, tool } of this.nested) {
-      if (tool?.hints?.isAgent === false) continue;
+    for (const { usage } of this.tools.flatMap(({ hints, runs }) => (hints?.isAgent === false ? [] : runs))) {
       const rest = own && usage && taken + usage.requests <= nestedRequests && less(own, usageOfTurn(usage));
       if (!rest) continue;
       own = rest;
@@ -69,8 +84,8 @@ export class Turn {
       this.release(usage);
     } else if (usage) {
       // The model opened no span, so how long it took is unknown.
-      const start = { model: this.#visit.hints?.model, startMillis: this.#startMillis };
-      new ModelSpan(this.#visit.activity, start).end({ usage, endMillis: this.#startMillis });
+      const start = { model: this.visit.hints?.model, startMillis: this.#startMillis };
+      new ModelSpan(this.visit.activity, start).end({ usage, endMillis: this.#startMillis });
     }
     return taken;
   }

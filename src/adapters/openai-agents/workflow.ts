@@ -1,24 +1,22 @@
 import { AsyncResource } from 'node:async_hooks';
 import { getCurrentTrace, type Trace } from '@openai/agents';
+import { Spanledger } from '../../core/events/attributes.js';
 import { currentTenant } from '../../tracer/context/ambient.js';
 import type { Ending } from '../../tracer/recorder/activity.js';
 import { AgentSpan } from '../../tracer/recorder/agent-span.js';
 import type { Source } from '../../tracer/recorder/source.js';
-import { OpenScopes } from './open-scopes.js';
-import { Scope } from './scope.js';
+import { type Item, lastUserText } from './items.js';
 
+export type RunEnding = Ending & { output?: unknown };
 export type TraceIdentity = Pick<Trace, 'traceId' | 'name' | 'groupId'>;
 
-/** One of the SDK's traces, for one tenant. It ends when the trace has ended and nothing in it is still running. */
+/** One of the SDK's traces, for one tenant. */
 export class Workflow {
   readonly traceId: string;
   readonly activity: AgentSpan;
-  readonly root: Scope;
   readonly tenant = currentTenant()?.orgId;
-  /** The SDK's spans that have yet to end, and never may. */
-  readonly scopes = new OpenScopes();
   /** How the latest run in the trace ended. */
-  ending: Ending & { output?: unknown } = {};
+  ending: RunEnding = {};
   #hasInput = false;
   // Runs that share a trace id each start it. Each start keeps the async context of its `withTrace`.
   readonly #starts = new Map<Trace, AsyncResource | undefined>();
@@ -31,8 +29,6 @@ export class Workflow {
       conversationId: groupId ?? undefined,
       sourceTraceId: traceId,
     });
-    this.activity.onInterrupt(() => this.endIfThrown());
-    this.root = new Scope(this);
   }
 
   get traceEnded(): boolean {
@@ -49,25 +45,17 @@ export class Workflow {
   }
 
   /** The trace's input is that of its first run. */
-  offerInput(record: (activity: AgentSpan) => void): void {
-    if (!this.#hasInput) record(this.activity);
+  offerInput(history: Item[]): void {
+    if (!this.#hasInput) this.activity.setContent(Spanledger.input, lastUserText(history));
     this.#hasInput = true;
   }
 
-  endIfDone(): void {
-    if (!this.traceEnded || this.root.children?.size) return;
-    // A run can stop between a handoff and the start of its target.
-    this.root.handingOver?.recordHandoff();
-    this.activity.end(this.ending);
-  }
-
   /** The SDK never ends a trace whose function threw, but `getCurrentTrace` stops answering inside it. */
-  endIfThrown(): void {
+  noteThrown(): void {
     for (const [trace, inside] of this.#starts) {
       if (!inside || inside.runInAsyncScope(getCurrentTrace)) continue;
       this.#starts.delete(trace);
       if (!this.ending.error) this.ending = { status: 'failed' };
     }
-    this.endIfDone();
   }
 }

@@ -78,19 +78,19 @@ describe.each([
   });
 });
 
-test.each([
-  ['incomplete', (runner) => runner],
-  ['paused', traceRunner],
-])('a resume that decides one of the approvals of another process is %s', async (status, prepare) => {
-  setTraceProcessors([]);
-  const calls = [1, 2].map((id) => ({ name: 'refund', arguments: { id } }));
-  const agent = agentWith('A', [{ calls }], { tools: [refund()] });
-  const state = await RunState.fromString(agent, (await run(agent, 'Hi')).state.toString());
-  const traced = startTraced();
-  state.approve(state.getInterruptions()[0]);
-  await prepare(new Runner()).run(agent, state);
-  await endsAs(traced, status);
-});
+test.each([(runner) => runner, traceRunner])(
+  'a resume that decides one of the approvals of another process is paused',
+  async (prepare) => {
+    setTraceProcessors([]);
+    const calls = [1, 2].map((id) => ({ name: 'refund', arguments: { id } }));
+    const agent = agentWith('A', [{ calls }], { tools: [refund()] });
+    const state = await RunState.fromString(agent, (await run(agent, 'Hi')).state.toString());
+    const traced = startTraced();
+    state.approve(state.getInterruptions()[0]);
+    await prepare(new Runner()).run(agent, state);
+    await endsAs(traced, 'paused');
+  },
+);
 
 describe('behind another processor', () => {
   function startBehind() {
@@ -101,10 +101,10 @@ describe('behind another processor', () => {
     return startTraced({}, { instrument: false });
   }
 
-  test('an ending that cannot be told is incomplete', async () => {
+  test('an abort during a tool is cancelled', async () => {
     const traced = startBehind();
     await abortDuringTool();
-    await endsAs(traced, 'incomplete');
+    await endsAs(traced, 'cancelled');
   });
 
   test("a graph runner's pause shows, though the model shows no reply", async () => {
@@ -134,15 +134,4 @@ test("the application's limit on stack traces neither hides an ending nor change
   await run(customAgent('A', [call('refund')], { tools: [refund()] }), 'Hi');
   await endsAs(traced, 'paused');
   expect(Error.stackTraceLimit).toBe(0);
-});
-
-test('without readable stack traces, an ending that cannot be told is incomplete', async () => {
-  const traced = startTraced();
-  const { prepareStackTrace } = Error;
-  onTestFinished(() => {
-    Error.prepareStackTrace = prepareStackTrace;
-  });
-  Error.prepareStackTrace = () => '';
-  await run(customAgent('A', [call('refund')], { tools: [refund()] }), 'Hi');
-  await endsAs(traced, 'incomplete');
 });
