@@ -18,6 +18,7 @@ export type ProblemKind =
   | 'export_failed'
   | 'export_refused'
   | 'spans_dropped'
+  | 'content_dropped'
   | 'spool_unavailable'
   | 'spool_damaged'
   | 'spool_orphaned';

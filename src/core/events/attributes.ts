@@ -56,6 +56,7 @@ export const Spanledger = {
   standby: 'spanledger.standby',
   enclosingSpanId: 'spanledger.enclosing_span_id',
   invalid: 'spanledger.invalid',
+  contentDropped: 'spanledger.content_dropped',
   framework: 'spanledger.framework',
   runStatus: 'spanledger.run_status',
   purpose: 'spanledger.purpose',

@@ -115,3 +115,6 @@ export const decodeRequest = (body: Buffer) =>
 /** A protobuf `ExportTraceServiceResponse` in the shape of OTLP JSON. Throws if it is malformed. */
 export const decodeResponse = (body: Buffer): Message =>
   decode(body, { 1: ['partialSuccess', message({ 1: ['rejectedSpans', int64], 2: ['errorMessage', text] })] });
+
+/** A protobuf `google.rpc.Status`, which is the body of a refusal. Throws if it is malformed. */
+export const decodeStatus = (body: Buffer): Message => decode(body, { 2: ['message', text] });

@@ -209,7 +209,12 @@ function writeTime(writer: BufferWriter, field: number, time: HrTime): void {
   writer.uint32(fixed64(field)).fixed32(low).fixed32(high);
 }
 
-function writeAttributes(writer: BufferWriter, field: number, attributes: object = {}, parents?: object[]): void {
+export function writeAttributes(
+  writer: BufferWriter,
+  field: number,
+  attributes: object = {},
+  parents?: object[],
+): void {
   for (const key of Object.keys(attributes)) {
     const value = (attributes as Record<string, unknown>)[key];
     if (value === undefined) continue;

@@ -6,7 +6,7 @@ import { MemoryQueue } from './memory-queue.js';
 import { QueuedDelivery } from './queued-delivery.js';
 
 export type { DeliveryCounts } from './counts.js';
-export type Delivery = Pick<QueuedDelivery, 'add' | 'flush' | 'shutdown' | 'counts'>;
+export type Delivery = Pick<QueuedDelivery, 'add' | 'standBy' | 'flush' | 'shutdown' | 'counts'>;
 
 /** The exporters that have a queue of their own, from every copy of this package. */
 export const ownDeliveries = shared('deliveries', () => new WeakMap<SpanExporter, (report: Report) => Delivery>());

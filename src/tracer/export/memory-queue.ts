@@ -2,8 +2,11 @@ import type { FinishedSpan, SpanExporter } from '../../core/otlp/span.js';
 import { total } from '../../core/total.js';
 import { detection } from '../runtime/background.js';
 import { type Batch, type BatchQueue, emptyBatch } from './batch-queue.js';
-import type { SpanCounts } from './counts.js';
+import { addLosses, type Losses, type SpanCounts } from './counts.js';
+import { nextToShed, Priority, priorityOf } from './priority.js';
+import { rejectionOfHalf } from './rejections.js';
 import { resultOfError, type SendResult } from './send-result.js';
+import { shedSpans } from './shed-spans.js';
 
 const MAX_QUEUE_BYTES = 128 * 1024 * 1024;
 const MAX_BATCH_BYTES = 1024 * 1024;
@@ -32,6 +35,7 @@ export class MemoryQueue implements BatchQueue<SpanBatch> {
   /** The tracing SDK specification, under "Export(batch)", promises exporters one call at a time. */
   readonly concurrency = 1;
   readonly timeoutMillis = 30_000;
+  readonly expectsReceiver = true;
   readonly #exporter: SpanExporter;
   readonly #counts: SpanCounts;
   #open?: SpanBatch;
@@ -51,13 +55,9 @@ export class MemoryQueue implements BatchQueue<SpanBatch> {
     }
     this.#open.count = this.#open.spans.push(span);
     this.#open.bytes += bytes;
+    this.#open.priority = Math.min(this.#open.priority, priorityOf(span));
     this.#bytes += bytes;
-    while (this.#bytes > MAX_QUEUE_BYTES) {
-      const oldest = this.batches.find((batch) => !batch.sending);
-      if (!oldest) break;
-      this.remove(oldest);
-      this.#counts.drop(oldest.count, 'the memory queue is full');
-    }
+    if (this.#bytes > MAX_QUEUE_BYTES) this.#trim();
   }
 
   pending(): number {
@@ -87,9 +87,22 @@ export class MemoryQueue implements BatchQueue<SpanBatch> {
 
   split(batch: SpanBatch): void {
     const middle = batch.count >> 1;
-    const half = (spans: FinishedSpan[]) => ({ ...batch, spans, count: spans.length, bytes: total(spans, sizeOfSpan) });
+    const half = (spans: FinishedSpan[]): SpanBatch => {
+      return {
+        ...batch,
+        spans,
+        count: spans.length,
+        bytes: total(spans, sizeOfSpan),
+        rejection: rejectionOfHalf(batch),
+      };
+    };
     const halves = [batch.spans.slice(0, middle), batch.spans.slice(middle)].map(half);
     this.batches.splice(this.batches.indexOf(batch), 1, ...halves);
+  }
+
+  dropContent(batch: SpanBatch): number {
+    const hasContent = batch.spans.every((span) => priorityOf(span) === Priority.content);
+    return hasContent ? this.#shed(batch, Priority.content).contentDropped : 0;
   }
 
   remove(batch: SpanBatch): void {
@@ -109,5 +122,39 @@ export class MemoryQueue implements BatchQueue<SpanBatch> {
     } catch (error) {
       this.#counts.report('export_failed', 'The exporter failed to shut down', error);
     }
+  }
+
+  #trim(): void {
+    const losses = { dropped: 0, contentDropped: 0 };
+    while (this.#bytes > MAX_QUEUE_BYTES) {
+      const next = nextToShed(this.batches.filter((batch) => !batch.sending));
+      if (!next) break;
+      addLosses(losses, this.#shed(next, next.priority));
+    }
+    this.#counts.shed(losses, 'the memory queue is full');
+  }
+
+  /** Replaces a batch by what it holds above `priority`, joined to earlier remains where they have room. */
+  #shed(batch: SpanBatch, priority: number): Losses {
+    const rest = shedSpans(batch.spans, priority);
+    const index = this.batches.indexOf(batch);
+    this.remove(batch);
+    if (rest.kept.length === 0) return rest;
+    const bytes = total(rest.kept, sizeOfSpan);
+    const canJoin = (other: SpanBatch) =>
+      !other.sending &&
+      !other.rejection &&
+      other.priority === rest.priority &&
+      other.count + rest.kept.length <= MAX_BATCH_SPANS &&
+      other.bytes + bytes <= MAX_BATCH_BYTES;
+    let target = this.batches[index - 1];
+    if (!target || !canJoin(target)) {
+      target = { ...emptyBatch(), createdAt: batch.createdAt, dueAt: batch.dueAt, priority: rest.priority, spans: [] };
+      this.batches.splice(index, 0, target);
+    }
+    target.count = target.spans.push(...rest.kept);
+    target.bytes += bytes;
+    this.#bytes += bytes;
+    return rest;
   }
 }

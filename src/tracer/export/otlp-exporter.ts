@@ -5,17 +5,20 @@ import { SpanledgerError } from '../../core/problem.js';
 import { warnOnce } from '../runtime/problems.js';
 import { SpanCounts } from './counts.js';
 import { ownDeliveries } from './delivery.js';
+import { withoutKey } from './http/credentials.js';
 import { HttpSender } from './http/http-sender.js';
 import { type DestinationOptions, resolveDestination } from './http/settings.js';
 import { QueuedDelivery } from './queued-delivery.js';
 import { SpoolFolder } from './spool/folder.js';
-import { spoolLocations } from './spool/location.js';
+import { shortHash, spoolLocations } from './spool/location.js';
+import { OtherSpools } from './spool/other-spools.js';
+import { serviceIn } from './spool/service.js';
 import { Spool } from './spool/spool.js';
 
 export interface OtlpExporterOptions extends DestinationOptions {
   /** The spool's folder, or `false` for memory only. Default: one for this user, service and destination. */
   spoolDir?: string | false;
-  /** Past this size the oldest spans are dropped and counted. Default: 256 MiB. */
+  /** Past this size ordinary spans are dropped, then content, and calls last. Default: 256 MiB. */
   maxSpoolBytes?: number;
 }
 
@@ -40,9 +43,17 @@ export class OtlpExporter implements SpanExporter {
     checkOptions('OtlpExporter', options, OPTIONS);
     const { spoolDir, maxSpoolBytes = 256 * 1024 * 1024 } = options;
     const destination = resolveDestination(options, process.env);
-    const folder = spoolDir === false ? undefined : new SpoolFolder(spoolLocations(spoolDir, destination, process.env));
     const counts = new SpanCounts(warnOnce);
-    this.#delivery = new QueuedDelivery(new Spool(folder, new HttpSender(destination), counts, maxSpoolBytes), counts);
+    const locations = spoolDir !== false && spoolLocations(spoolDir, destination, process.env);
+    const folder = locations ? new SpoolFolder(locations, serviceIn(process.env)) : undefined;
+    const endpoint = shortHash(withoutKey(destination), 32);
+    const others = folder && spoolDir === undefined ? new OtherSpools(folder, endpoint, counts) : undefined;
+    const spool = new Spool({ folder, others, sender: new HttpSender(destination), counts, maxBytes: maxSpoolBytes });
+    this.#delivery = new QueuedDelivery(spool, counts);
+    // Later, when a processor has had the chance to take the reports.
+    if (destination.notices.length > 0) {
+      queueMicrotask(() => counts.report('invalid_option', destination.notices.join(' ')));
+    }
     ownDeliveries.set(this, (report) => {
       counts.report = report;
       return this.#delivery;

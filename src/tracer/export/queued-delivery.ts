@@ -5,7 +5,9 @@ import { type ExitWatcher, exitWatchers } from '../runtime/exit.js';
 import type { BatchQueue } from './batch-queue.js';
 import type { DeliveryCounts, SpanCounts } from './counts.js';
 import { Dispatcher } from './dispatcher.js';
+import { Priority } from './priority.js';
 import type { Failure } from './send-result.js';
+import { shedSpans } from './shed-spans.js';
 
 /** How long spans gather before they are spooled and sent. */
 const GATHER_MILLIS = 100;
@@ -37,6 +39,7 @@ export class QueuedDelivery implements ExitWatcher {
     return this.#dispatcher.closed;
   }
 
+  /** Where there is a spool, a call is on disk when this returns. */
   add(span: FinishedSpan): void {
     if (this.closed) {
       // Reported once, or a handler that makes spans would never return.
@@ -44,11 +47,7 @@ export class QueuedDelivery implements ExitWatcher {
       else this.#counts.dropped++;
       return;
     }
-    try {
-      this.#queue.add(span);
-    } catch (error) {
-      this.#counts.drop(1, `it could not be queued: ${Object(error).message}`, error);
-    }
+    this.#enqueue(span);
     this.#owesLastAttempt = true;
     if (this.#exiting) this.#queue.persist?.();
     this.#gatherTimer ??= backgroundTimer(() => {
@@ -57,8 +56,14 @@ export class QueuedDelivery implements ExitWatcher {
     }, GATHER_MILLIS);
   }
 
+  /** Has a span on disk without sending it, until the returned function withdraws it. After a kill, it is sent. */
+  standBy(span: FinishedSpan): () => void {
+    const withdraw = this.closed ? undefined : untraced(() => this.#queue.standBy?.(span));
+    return () => withdraw && untraced(withdraw);
+  }
+
   counts(): DeliveryCounts {
-    return { delivered: this.#counts.delivered, pending: this.#queue.pending(), dropped: this.#counts.dropped };
+    return this.#counts.with(this.#queue.pending());
   }
 
   /** Resolves when none of the spans added so far is pending, or at the deadline. Never rejects. */
@@ -92,6 +97,21 @@ export class QueuedDelivery implements ExitWatcher {
     untraced(() => this.#spoolOrDrop('the process ended'));
   }
 
+  #enqueue(span: FinishedSpan): void {
+    try {
+      this.#queue.add(span);
+    } catch (error) {
+      const reason = `it could not be queued: ${Object(error).message}`;
+      const [rest] = error instanceof RangeError ? shedSpans([span], Priority.content).kept : [];
+      if (!rest || rest === span) {
+        this.#counts.drop(1, reason, error);
+        return;
+      }
+      this.#enqueue(rest);
+      this.#counts.shed({ dropped: 0, contentDropped: 1 }, reason);
+    }
+  }
+
   #spoolOrDrop(occasion: string): void {
     this.#queue.persist?.();
     this.#queue.retryDisk?.();
@@ -113,8 +133,9 @@ export class QueuedDelivery implements ExitWatcher {
 
   async #close(deadline: number): Promise<void> {
     this.#hurry();
-    // Spans that only memory holds are worth the whole wait.
-    const giveUp = (failure?: Failure) => this.#isHopeless(failure, deadline) && this.#queue.volatile() === 0;
+    // Spans that only memory holds are worth the whole wait, and so is a receiver that may come back.
+    const giveUp = (failure?: Failure) =>
+      this.#isHopeless(this.#queue.expectsReceiver ? undefined : failure, deadline) && this.#queue.volatile() === 0;
     await this.#wait(deadline - performance.now(), giveUp);
 
     this.#dispatcher.close();

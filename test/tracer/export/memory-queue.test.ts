@@ -2,7 +2,7 @@ import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { afterEach, expect, test, vi } from 'vitest';
 import { deliveryFor } from '../../../src/tracer/export/delivery.js';
 import { names, received, receiverForTest, watch } from './helpers.js';
-import { makeSpan } from './spans.js';
+import { callAttributes, makeSpan } from './spans.js';
 
 vi.setConfig({ testTimeout: 60_000 });
 afterEach(() => vi.useRealTimers());
@@ -64,6 +64,29 @@ test('past its bound the queue drops the oldest, counted', async () => {
   expect(sent).toEqual(names(200).slice(-127));
   expect(delivery.counts()).toEqual({ delivered: 127, pending: 0, dropped: 73 });
   expect(kinds()).toEqual(['spans_dropped']);
+});
+
+test('a full queue sheds ordinary spans, then content, and keeps every call', async () => {
+  const sent = [];
+  const { add, delivery } = openQueue(
+    exporterThat((spans, done) => {
+      sent.push(...spans);
+      done({ code: 0 });
+    }),
+  );
+  const megabyte = 'x'.repeat(2 ** 20);
+  const prompted = callAttributes({ 'gen_ai.input.messages': megabyte });
+  add(names(100, 'early'), callAttributes());
+  add(names(100, 'prompted'), prompted);
+  add(names(100, 'query'), { text: megabyte });
+  expect(delivery.counts().contentDropped).toBeUndefined();
+  add(names(100, 'later'), prompted);
+  await delivery.flush(30_000);
+  expect(sent.filter((span) => span.attributes['spanledger.cost_usd'] === 0.25)).toHaveLength(300);
+  const contentDropped = 200 - sent.filter((span) => span.attributes['gen_ai.input.messages']).length;
+  expect(contentDropped).toBeGreaterThan(70);
+  expect(delivery.counts()).toEqual({ delivered: 300, pending: 0, dropped: 100, contentDropped });
+  expect(prompted['gen_ai.input.messages']).toBe(megabyte);
 });
 
 test('the exporter gets a resource only when its detectors are done, and is shut down once', async () => {

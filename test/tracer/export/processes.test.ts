@@ -1,9 +1,11 @@
+import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { createServer, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { beforeAll, test, vi } from 'vitest';
 import { filesUnder } from './helpers.js';
-import { bundleApp, openStage, scenarios } from './scenarios.js';
+import { bundleApp, openStage, scenarios, withKey } from './scenarios.js';
 
 vi.setConfig({ testTimeout: 120_000, maxConcurrency: 4 });
 let app: string;
@@ -78,18 +80,47 @@ staged("spans that end in the application's own exit listener are spooled", asyn
 });
 
 staged('the default spool is private, holds no key, and is never sent with another key', async (stage, expect) => {
-  const key = (value) => ({ OTEL_EXPORTER_OTLP_HEADERS: `authorization=${value}` });
-  await stage.start({ count: 10, ending: 'process.exit' }, key('first-secret')).exited;
+  await stage.start({ count: 10, ending: 'process.exit' }, withKey('first-secret')).exited;
   const [file] = filesUnder(stage.home);
   expect(file + readFileSync(file, 'latin1')).not.toContain('first-secret');
   expect([statSync(file).mode & 0o777, statSync(dirname(file)).mode & 0o777]).toEqual([0o600, 0o700]);
 
-  const other = stage.start({ ending: 'natural' }, key('second-secret'));
+  const other = stage.start({ ending: 'natural' }, withKey('second-secret'));
   await other.exited;
   expect(stage.arrived()).toBe(0);
   expect(other.stderr).toContain('10 spans wait for an exporter with another endpoint');
   expect(other.stderr).toContain(dirname(file));
 
-  await stage.start({ ending: 'natural' }, key('first-secret')).exited;
+  await stage.start({ ending: 'natural' }, withKey('first-secret')).exited;
   expect(stage.arrived()).toBe(10);
+});
+
+staged('a host that sets gRPC and zstd for all its services is told what is done instead', async (stage, expect) => {
+  const host = { OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc', OTEL_EXPORTER_OTLP_COMPRESSION: 'zstd' };
+  const script = stage.start({ count: 10, ending: 'natural' }, host);
+  expect(await script.exited).toEqual([0, null]);
+  expect(stage.arrived()).toBe(10);
+  expect(script.stderr).toMatch(/asks for gRPC, but spans go over OTLP\/HTTP to http.*"zstd".*uses none/);
+});
+
+staged('HTTP_PROXY is used when Node uses it for http.get, and not otherwise', async (stage, expect) => {
+  const proxied = [];
+  const proxy = createServer((incoming, response) => {
+    proxied.push(incoming.url);
+    const { method, headers } = incoming;
+    incoming.pipe(request(stage.url, { method, headers }, (reply) => reply.pipe(response.writeHead(reply.statusCode))));
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  const HTTP_PROXY = `http://127.0.0.1:${proxy.address().port}`;
+  const on = { HTTP_PROXY, NODE_USE_ENV_PROXY: '1' };
+  for (const [prefix, variables] of Object.entries({
+    on,
+    off: { HTTP_PROXY },
+    not: { ...on, NO_PROXY: '127.0.0.1' },
+  })) {
+    await stage.start({ prefix, count: 10, ending: 'natural' }, variables).exited;
+  }
+  proxy.close();
+  expect(stage.arrived()).toBe(30);
+  expect(proxied).toEqual(process.allowedNodeEnvironmentFlags.has('--use-env-proxy') ? [stage.url] : []);
 });

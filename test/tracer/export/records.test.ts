@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { xxh32 } from '../../../src/tracer/export/spool/checksum.js';
-import { fileParts, readRecords } from '../../../src/tracer/export/spool/records.js';
+import { addChecksums, readRecords, sourceRecords } from '../../../src/tracer/export/spool/records.js';
 import { SpanBuffer } from '../../../src/tracer/export/spool/span-buffer.js';
 import { makeSpan } from './spans.js';
 
@@ -19,7 +19,8 @@ test.each([
 const buffer = new SpanBuffer();
 const parts = [0, 1, 2].flatMap(() => {
   for (let index = 0; index < 10; index++) buffer.add(makeSpan({ attributes: { text: 'õS\u0001'.repeat(index * 3) } }));
-  return fileParts(buffer.take()).map((part) => Buffer.from(part));
+  const { sources, records } = buffer.take();
+  return [sourceRecords(sources), addChecksums(records), sourceRecords(sources)].map((part) => Buffer.from(part));
 });
 const file = Buffer.concat(parts);
 const hex = (bytes) => Buffer.from(bytes).toString('hex');

@@ -1,6 +1,21 @@
 import { describe, expect, test, vi } from 'vitest';
+import { SpanCounts } from '../../../src/tracer/export/counts.js';
+import { HttpSender } from '../../../src/tracer/export/http/http-sender.js';
+import { resolveDestination } from '../../../src/tracer/export/http/settings.js';
+import { QueuedDelivery } from '../../../src/tracer/export/queued-delivery.js';
+import { SpoolFolder } from '../../../src/tracer/export/spool/folder.js';
+import { Spool } from '../../../src/tracer/export/spool/spool.js';
 import { partialSuccess } from '../../support/receiver.js';
-import { filesUnder, names, openExporter, received, receiverForTest, stoppedReceiver } from './helpers.js';
+import {
+  filesUnder,
+  names,
+  openExporter,
+  received,
+  receiverForTest,
+  stoppedReceiver,
+  temporaryFolder,
+  watch,
+} from './helpers.js';
 
 vi.setConfig({ testTimeout: 60_000 });
 const has = (attempt, name) => attempt.spans.some((span) => span.name === name);
@@ -77,17 +92,6 @@ test.each([
   expect(delivery.counts().delivered).toBe(5);
 });
 
-test.each([400, 413])('%s costs only the span at fault', async (status) => {
-  const receiver = await receiverForTest({ respond: (attempt) => (has(attempt, 'span-37') ? status : 200) });
-  const { add, delivery, kinds, spoolDir } = openExporter({ url: receiver.url });
-  add(names(100));
-  await delivery.flush(30_000);
-  expect(received(receiver)).toEqual(names(100).toSpliced(37, 1).sort());
-  expect(delivery.counts()).toEqual({ delivered: 99, pending: 0, dropped: 1 });
-  expect(kinds()).toEqual(['spans_dropped']);
-  expect(filesUnder(spoolDir)).toEqual([]);
-});
-
 test('a span that always gets 500 is kept, and holds up neither its batch nor later ones', async () => {
   const receiver = await receiverForTest({ respond: (attempt) => (has(attempt, 'span-3') ? 500 : 200) });
   const { add, delivery } = openExporter({ url: receiver.url });
@@ -107,11 +111,54 @@ test.each([503, 'hang'])('with %s, flush and shutdown return at their deadlines 
   expect(delivery.counts()).toEqual({ delivered: 0, pending: 10, dropped: 0 });
 });
 
-test('shutdown does not wait for a receiver that is not there when the spans are spooled', async () => {
-  const { add, delivery } = openExporter({ url: (await stoppedReceiver()).url });
+test('shutdown waits for a receiver that comes back', async () => {
+  const { url, port } = await stoppedReceiver();
+  const { add, delivery, problems } = openExporter({ url });
+  add(names(10));
+  const shutDown = delivery.shutdown(30_000);
+  await expect.poll(() => problems.length, { timeout: 20_000 }).toBe(1);
+  const receiver = await receiverForTest({ port });
+  await shutDown;
+  expect(received(receiver)).toEqual(names(10).sort());
+});
+
+test('shutdown waits for a key that is refused at first', async () => {
+  const receiver = await receiverForTest({ respond: ({ index }) => (index < 2 ? 401 : 200) });
+  const { add, delivery } = openExporter({ url: receiver.url });
+  add(names(10));
+  await delivery.shutdown(30_000);
+  expect(received(receiver)).toEqual(names(10).sort());
+});
+
+/** As if no endpoint were set, but with a port of the test's own in place of the default. */
+function openWithoutEndpoint(url) {
+  const sender = new HttpSender({ ...resolveDestination({}, {}), url: new URL(url) });
+  const folder = new SpoolFolder([{ path: temporaryFolder() }], '0'.repeat(12));
+  return watch((report) => {
+    const counts = new SpanCounts(report);
+    return new QueuedDelivery(new Spool({ folder, sender, counts, maxBytes: 1e6 }), counts);
+  });
+}
+
+test('with no endpoint set, shutdown does not wait for a receiver that has never answered', async () => {
+  const { add, delivery } = openWithoutEndpoint((await stoppedReceiver()).url);
   add(names(10));
   await delivery.shutdown(Number.POSITIVE_INFINITY);
   expect(delivery.counts().pending).toBe(10);
+});
+
+test('with no endpoint set, shutdown waits for a receiver that has answered before', async () => {
+  const first = await receiverForTest();
+  const { add, delivery, problems } = openWithoutEndpoint(first.url);
+  add(['early']);
+  await delivery.flush(20_000);
+  await first.close();
+  add(['late']);
+  const shutDown = delivery.shutdown(30_000);
+  await expect.poll(() => problems.length, { timeout: 20_000 }).toBeGreaterThan(0);
+  const second = await receiverForTest({ port: first.port });
+  await shutDown;
+  expect(received(second)).toEqual(['late']);
 });
 
 test('without a spool, shutdown rejects with what it lost, and later spans are counted', async () => {
@@ -120,14 +167,6 @@ test('without a spool, shutdown rejects with what it lost, and later spans are c
   await expect(delivery.shutdown(100)).rejects.toMatchObject({ kind: 'spans_dropped' });
   add(['late']);
   expect(delivery.counts()).toEqual({ delivered: 0, pending: 0, dropped: 11 });
-});
-
-test.each(['OK', '<html>', 'x'.repeat(200_000)])('a success with a body that is not OTLP counts (%#)', async (body) => {
-  const receiver = await receiverForTest({ respond: () => ({ body }) });
-  const { add, delivery } = openExporter({ url: receiver.url });
-  add(names(3));
-  await delivery.flush(20_000);
-  expect(delivery.counts()).toEqual({ delivered: 3, pending: 0, dropped: 0 });
 });
 
 test('reused buffers never mix up spans, while requests overlap, fail and are split', async () => {

@@ -14,11 +14,20 @@ export function bundleApp(folder) {
   return outfile;
 }
 
+/** Not the records of call numbers, nor spans that are there to fill the spool. */
+const isCounted = (name) => /-\d+$/.test(name) && !name.startsWith('noise');
+
 /** One receiver, one private home for the default spool, and any number of processes. */
 export async function openStage({ app, pipeline = 'spanledger', patienceMillis = 60_000 }) {
   const home = mkdtempSync(join(tmpdir(), 'spanledger-test-'));
   const children = [];
-  const hooks = { respond: (attempt) => stage.respond(attempt), interrupt: () => stage.interruptions.shift() };
+  const arrived = new Set();
+  function respond(attempt) {
+    const reply = stage.respond(attempt);
+    if ((reply ?? 200) === 200) for (const { name } of attempt.spans) if (isCounted(name)) arrived.add(name);
+    return reply;
+  }
+  const hooks = { respond, interrupt: () => stage.interruptions.shift() };
   let receiver = await startReceiver(hooks);
 
   const stage = {
@@ -26,13 +35,17 @@ export async function openStage({ app, pipeline = 'spanledger', patienceMillis =
     made: 0,
     interruptions: [],
     respond: (_attempt) => undefined,
-    arrived: () => new Set(receiver.spans().map((span) => span.name)).size,
+    arrived: () => arrived.size,
+    url: receiver.url,
+    async attempted() {
+      while (receiver.attempts.length === 0) await sleep(50);
+    },
     stopReceiver: () => receiver.close(),
     async restartReceiver() {
       receiver = await startReceiver({ ...hooks, port: receiver.port });
     },
     start(options, environment = {}) {
-      stage.made += options.count ?? 0;
+      if (options.prefix !== 'noise') stage.made += options.worker?.count ?? options.count ?? 0;
       const env = {
         XDG_STATE_HOME: home,
         TMPDIR: home,
@@ -81,6 +94,16 @@ const killedBy = (signal) => async (stage) => {
   stage.start({});
 };
 
+const answersFor = (seconds, reply) => async (stage) => {
+  stage.respond = () => reply;
+  await stage.start({ count: 2000 }).ready;
+  await stage.attempted();
+  await sleep(seconds * 1000);
+  stage.respond = () => 200;
+};
+
+export const withKey = (key) => ({ OTEL_EXPORTER_OTLP_HEADERS: `authorization=${key}` });
+
 export const scenarios = ({ outageSeconds, retryAfterSeconds }) => ({
   'A burst of 20,000': (stage) => stage.start({ count: 20_000 }),
 
@@ -127,4 +150,59 @@ export const scenarios = ({ outageSeconds, retryAfterSeconds }) => ({
     await four[0].exited;
     stage.respond = () => 200;
   },
+
+  [`A gateway answers 400 to everything for ${outageSeconds} s`]: answersFor(outageSeconds, 400),
+
+  [`A sign-in page answers 200 for ${outageSeconds} s`]: answersFor(outageSeconds, {
+    headers: { 'content-type': 'text/html' },
+    body: '<html><title>Sign in</title></html>',
+  }),
+
+  '401, then a restart with the new key': async (stage) => {
+    stage.respond = ({ headers }) => (headers.authorization === 'new' ? 200 : 401);
+    await stage.start({ count: 1000, ending: 'natural' }, withKey('old')).exited;
+    stage.start({ prefix: 'later', count: 10 }, withKey('new'));
+  },
+
+  '`shutdown()`, with the receiver back in a second': async (stage) => {
+    await stage.stopReceiver();
+    const { ready, exited } = stage.start({ count: 100, ending: 'shutdown' });
+    await ready;
+    await sleep(1000);
+    await stage.restartReceiver();
+    await exited;
+  },
+
+  'Calls, then 20 MB of prompts in a 4 MB spool': async (stage) => {
+    const small = { calls: true, maxSpoolBytes: 4e6, ending: 'process.exit' };
+    await stage.stopReceiver();
+    await stage.start({ ...small, count: 1000 }).exited;
+    await stage.start({ ...small, prefix: 'prompted', count: 1000, textBytes: 20_000 }).exited;
+    await stage.restartReceiver();
+    stage.start({});
+  },
+
+  'Calls, then another service fills the spool': async (stage) => {
+    const small = { maxSpoolBytes: 4e6, ending: 'process.exit' };
+    await stage.stopReceiver();
+    await stage.start({ ...small, service: 'agent', calls: true, count: 1000 }).exited;
+    await stage.start({ ...small, service: 'database', prefix: 'noise', count: 500, textBytes: 20_000 }).exited;
+    await stage.restartReceiver();
+    stage.start({ service: 'agent' });
+  },
+
+  'SIGTERM just after calls end, then a restart': async (stage) => {
+    await stage.start({ calls: true, count: 1000, ending: 'SIGTERM' }).exited;
+    stage.start({});
+  },
+
+  'SIGKILL in a busy loop after calls, then a restart': async (stage) => {
+    const { child, ready, exited } = stage.start({ calls: true, count: 100, ending: 'busy' });
+    await ready;
+    child.kill('SIGKILL');
+    await exited;
+    stage.start({});
+  },
+
+  '`worker.terminate()` after calls': (stage) => stage.start({ worker: { calls: true, count: 100 } }),
 });

@@ -56,11 +56,7 @@ test('an explicit url ignores every variable', () => {
 });
 
 test.each([
-  [{ PROTOCOL: 'grpc' }, /OTLP_PROTOCOL asks for gRPC.*`exporter` option/],
-  [{ TRACES_PROTOCOL: 'thrift' }, /OTLP_TRACES_PROTOCOL is "thrift"/],
   [{ ENDPOINT: 'collector:4318?secret' }, /OTLP_ENDPOINT must be an http/],
-  [{ COMPRESSION: 'zstd' }, /OTLP_COMPRESSION.*gzip, none/],
-  [{ TIMEOUT: '10s' }, /OTLP_TIMEOUT.*milliseconds/],
   [{ HEADERS: 'Authorization: secret' }, /OTLP_HEADERS must be a list/],
   [{ HEADERS: 'key=secret%0D%0AHost: other' }, /OTLP_HEADERS: the value of key/],
   [{ CERTIFICATE: '/missing.pem' }, /OTLP_CERTIFICATE.*cannot be read/],
@@ -68,6 +64,28 @@ test.each([
 ])('%j is refused by name, without quoting secrets', (variables, message) => {
   expect(() => resolve(variables)).toThrow(message);
   expect(() => resolve(variables)).not.toThrow('secret');
+});
+
+test.each([
+  [{ TRACES_PROTOCOL: 'thrift' }, /OTLP_TRACES_PROTOCOL is "thrift".*uses http\/protobuf/],
+  [{ COMPRESSION: 'zstd' }, /OTLP_COMPRESSION is "zstd".*uses none/],
+  [{ TIMEOUT: '10s' }, /OTLP_TIMEOUT is "10s".*uses 10000/],
+  [{ PROTOCOL: 'grpc' }, /OTLP_PROTOCOL asks for gRPC.*OTLP\/HTTP to http:\/\/localhost:4318\/v1\/traces/],
+])('%j gives way to the default, and says so', (variables, notice) => {
+  expect(resolve(variables)).toEqual({ ...resolve({}), notices: [expect.stringMatching(notice)] });
+});
+
+test.each([
+  [{ ENDPOINT: 'http://collector:4317' }, 'http://collector:4318/v1/traces'],
+  [{ TRACES_ENDPOINT: 'https://collector' }, 'https://collector/v1/traces'],
+  [{ ENDPOINT: 'collector:4317' }, 'https://collector:4318/v1/traces'],
+  [{ ENDPOINT: 'collector:4317', INSECURE: 'true' }, 'http://collector:4318/v1/traces'],
+])('the gRPC address in %j means %s', (variables, url) => {
+  expect(resolve({ PROTOCOL: 'grpc', ...variables }).url.href).toBe(url);
+});
+
+test.each([{ protocol: 'grpc' }, { compression: 'zstd' }])('as an option, %j throws', (options) => {
+  expect(() => resolve({}, options)).toThrow(/gRPC|zstd/);
 });
 
 test.each([{ spoolDir: '' }, { spoolDir: true }, { maxSpoolBytes: 0 }, { maxSpoolBytes: Number.NaN }, { url: '' }])(

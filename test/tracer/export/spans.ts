@@ -24,3 +24,13 @@ export function makeSpan(fields = {}) {
     ...fields,
   };
 }
+
+/** A priced model call, as the processor hands it on. */
+export const callAttributes = (more = {}) => ({
+  'spanledger.org_id': 'acme',
+  'spanledger.kind': 'model',
+  'spanledger.event_types': ['model.invoke', 'cost.record'],
+  'spanledger.cost_usd': 0.25,
+  'gen_ai.usage.input_tokens': 1000,
+  ...more,
+});

@@ -156,18 +156,6 @@ test.each([['disk'], ['memory']])('on %s, the oldest spans go when the bound is 
   expect(kinds()).toEqual(['spans_dropped']);
 });
 
-test("another destination's default spool counts towards the bound", async () => {
-  const home = temporaryFolder();
-  vi.stubEnv('XDG_STATE_HOME', home);
-  await leaveBehind(names(150), { spoolDir: undefined, headers: { key: 'old' } }, KILOBYTE);
-  const { url } = await stoppedReceiver();
-  const { add, delivery, kinds } = openExporter({ url, spoolDir: undefined, maxSpoolBytes: 200_000 });
-  add(names(100), KILOBYTE);
-  expect(sizeOf(home)).toBeLessThanOrEqual(200_000);
-  expect(delivery.counts()).toEqual({ delivered: 0, pending: 100, dropped: 150 });
-  expect(kinds()).toEqual(['spool_orphaned', 'spans_dropped']);
-});
-
 test('without a usable home the default spool is in the temporary folder, but never behind a link', async () => {
   const [temporary, elsewhere] = [temporaryFolder(), temporaryFolder()];
   fs.writeFileSync(join(elsewhere, 'file'), '');

@@ -1,30 +1,27 @@
 import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
 import { BufferPool } from '../../../core/otlp/buffer-pool.js';
-import { decodeResponse } from '../../../core/otlp/decode.js';
 import { type EncodedSpan, encodeRequest } from '../../../core/otlp/encode.js';
 import { encodeJsonRequest } from '../../../core/otlp/encode-json.js';
 import { backgroundTimer } from '../../runtime/background.js';
-import { resultOfError, resultOfStatus, type SendResult } from '../send-result.js';
+import { resultOfError, type SendResult } from '../send-result.js';
+import { nameOf, resultOfReply } from './reply.js';
 import type { Destination } from './settings.js';
 
 const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
 const MAX_RESPONSE_BYTES = 64 * 1024;
-const MAX_RETRY_AFTER_MILLIS = 60 * 60 * 1000;
 /** Node stays alive for a connection attempt even on an unreferenced socket, so this is kept short. */
 const CONNECT_TIMEOUT_MILLIS = 3000;
 
 /** Posts spans as one OTLP/HTTP request, and says what became of it. Never rejects. */
 export class HttpSender {
   readonly destination: Destination;
-  /** Without the user name, password and query, which can hold keys. */
-  readonly #name: string;
+  hasAnswered = false;
   readonly #pool = new BufferPool();
   #client?: Promise<{ request: typeof httpRequest; agent: Agent }>;
 
   constructor(destination: Destination) {
     this.destination = destination;
-    this.#name = destination.url.origin + destination.url.pathname;
   }
 
   async send(spans: EncodedSpan[], signal: AbortSignal): Promise<SendResult> {
@@ -35,9 +32,11 @@ export class HttpSender {
       let body = pooled ?? (await encodeJsonRequest(spans, setImmediate));
       if (body.length > MAX_REQUEST_BYTES && spans.length > 1) return { type: 'rejected', reason: 'it is too large' };
       if (gzip) body = await compress(body);
-      return this.#interpret(...(await this.#post(body, signal)));
+      const reply = await this.#post(body, signal);
+      this.hasAnswered = true;
+      return resultOfReply(...reply, this.destination);
     } catch (error) {
-      return resultOfError(error, `The request to ${this.#name}`);
+      return resultOfError(error, `The request to ${nameOf(this.destination)}`);
     } finally {
       if (pooled) this.#pool.give(pooled);
     }
@@ -50,10 +49,12 @@ export class HttpSender {
   async #post(body: Buffer, signal: AbortSignal): Promise<[IncomingMessage, Buffer]> {
     const { url, headers, json, gzip, tls } = this.destination;
     // Loaded on first use: these modules cost more to import than the rest of the exporter.
-    this.#client ??= (url.protocol === 'https:' ? import('node:https') : import('node:http')).then((client) => ({
-      request: client.request,
-      agent: new client.Agent({ keepAlive: true, ...tls }),
-    }));
+    this.#client ??= (url.protocol === 'https:' ? import('node:https') : import('node:http')).then((module) => {
+      const client = module.default;
+      // Node sets `proxyEnv` on its global agents under NODE_USE_ENV_PROXY: https://github.com/nodejs/node/pull/58980
+      const { proxyEnv } = Object(Reflect.get(client.globalAgent, 'options'));
+      return { request: client.request, agent: new client.Agent({ keepAlive: true, ...{ proxyEnv }, ...tls }) };
+    });
     const { request, agent } = await this.#client;
     return new Promise((resolve, reject) => {
       const outgoing = request(url, {
@@ -96,30 +97,9 @@ export class HttpSender {
       outgoing.end(body);
     });
   }
-
-  #interpret({ statusCode = 0, headers }: IncomingMessage, body: Buffer): SendResult {
-    if (statusCode >= 300) {
-      return resultOfStatus(statusCode, `${this.#name} answered ${statusCode}`, retryAfter(headers['retry-after']));
-    }
-    try {
-      const response = headers['content-type']?.includes('json') ? JSON.parse(body.toString()) : decodeResponse(body);
-      const { rejectedSpans, errorMessage = '' } = response.partialSuccess ?? {};
-      const reason = `${this.#name} answered ${JSON.stringify(String(errorMessage).slice(0, 200))}`;
-      return { type: 'accepted', rejectedSpans: Math.max(0, Math.trunc(Number(rejectedSpans)) || 0), reason };
-    } catch {
-      // Many receivers answer success with a body that is not OTLP.
-      return { type: 'accepted' };
-    }
-  }
 }
 
 async function compress(body: Buffer): Promise<Buffer> {
   const [{ promisify }, { gzip }] = await Promise.all([import('node:util'), import('node:zlib')]);
   return promisify(gzip)(body, { level: 1 });
-}
-
-/** The header is a number of seconds or a date. */
-function retryAfter(header = ''): number | undefined {
-  const millis = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return millis > 0 ? Math.min(millis, MAX_RETRY_AFTER_MILLIS) : undefined;
 }

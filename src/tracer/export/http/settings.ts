@@ -14,12 +14,16 @@ export interface DestinationOptions {
 
 export interface Destination {
   url: URL;
+  /** Whether an option or a variable gave the URL. */
+  isSet: boolean;
   /** Names are in lower case. */
   headers: Record<string, string>;
   json: boolean;
   gzip: boolean;
   timeoutMillis: number;
   tls: { ca?: Buffer; cert?: Buffer; key?: Buffer };
+  /** What is done in place of each variable that could not be followed. */
+  notices: string[];
 }
 
 /** A value, and the name of the option or variable that gave it. */
@@ -28,8 +32,14 @@ type Setting = [source: string, value: string];
 const PREFIX = 'OTEL_EXPORTER_OTLP_';
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
+const GRPC_ADVICE = "For gRPC, pass a gRPC exporter as AgentEventProcessor's `exporter` option.";
+const DEFAULT_URL = 'http://localhost:4318/v1/traces';
+const PROTOCOLS = ['http/protobuf', 'http/json', 'protobuf', 'json'];
 
-/** Options win over the `TRACES_` variables, which win over the general ones. Throws on a bad setting. */
+/**
+ * Options win over the `TRACES_` variables, which win over the general ones. Throws on a bad option, and on a variable
+ * that says where spans go or with what key. A host may set the others for all its services, so they give way.
+ */
 export function resolveDestination(options: DestinationOptions, environment: NodeJS.ProcessEnv): Destination {
   const variables = (name: string): Setting[] =>
     [`${PREFIX}${name}`, `${PREFIX}TRACES_${name}`].flatMap((source): Setting[] => {
@@ -40,18 +50,40 @@ export function resolveDestination(options: DestinationOptions, environment: Nod
     options[option] === undefined ? (variables(name).at(-1) ?? [option, standard]) : [option, String(options[option])];
   const file = (name: string) => variables(name).slice(-1).map(readPem)[0];
 
-  const json = isJson(setting('protocol', 'PROTOCOL', 'http/protobuf'));
+  const notices: string[] = [];
+  const tolerant = <Value>(found: Setting, standard: string, parse: (setting: Setting) => Value): Value => {
+    try {
+      return parse(found);
+    } catch (error) {
+      if (!found[0].startsWith(PREFIX)) throw error;
+      notices.push(`${(error as Error).message}. OtlpExporter uses ${standard}.`);
+      return parse([found[0], standard]);
+    }
+  };
+
+  const protocol = setting('protocol', 'PROTOCOL', 'http/protobuf');
+  const endpoint = setting('url', 'ENDPOINT', DEFAULT_URL);
+  const isForGrpc = protocol[0].startsWith(PREFIX) && protocol[1].toLowerCase() === 'grpc';
+  const isInsecure = variables('INSECURE').at(-1)?.[1].toLowerCase() === 'true';
+  const url = isForGrpc ? besideGrpc(endpoint, isInsecure) : parseUrl(endpoint);
+  if (isForGrpc) {
+    notices.push(
+      `${protocol[0]} asks for gRPC, but spans go over OTLP/HTTP to ${url.origin}${url.pathname}. ${GRPC_ADVICE}`,
+    );
+  }
   const tls = { ca: file('CERTIFICATE'), cert: file('CLIENT_CERTIFICATE'), key: file('CLIENT_KEY') };
   if (!tls.cert !== !tls.key) throw new TypeError(`Set both ${PREFIX}CLIENT_CERTIFICATE and ${PREFIX}CLIENT_KEY`);
   return {
-    url: parseUrl(setting('url', 'ENDPOINT', 'http://localhost:4318/v1/traces')),
+    url,
+    isSet: options.url !== undefined || variables('ENDPOINT').length > 0,
     headers: Object.fromEntries([
       ...variables('HEADERS').flatMap(parseHeaders),
       ...Object.entries(options.headers ?? {}).map(([name, value]) => checkHeader('headers', name, value)),
     ]),
-    json,
-    gzip: oneOf(setting('compression', 'COMPRESSION', 'none'), ['gzip', 'none']) === 'gzip',
-    timeoutMillis: parseTimeout(setting('timeoutMillis', 'TIMEOUT', '10000')),
+    json: !isForGrpc && tolerant(protocol, 'http/protobuf', isJson),
+    gzip: tolerant(setting('compression', 'COMPRESSION', 'none'), 'none', isGzip),
+    timeoutMillis: tolerant(setting('timeoutMillis', 'TIMEOUT', '10000'), '10000', parseTimeout),
+    notices,
     tls,
   };
 }
@@ -61,14 +93,19 @@ function oneOf([source, value]: Setting, allowed: string[]): string {
   throw new TypeError(`${source} is ${JSON.stringify(value)}, but must be one of ${allowed.join(', ')}`);
 }
 
+const isGzip = (compression: Setting): boolean => oneOf(compression, ['gzip', 'none']) === 'gzip';
+
 function isJson(protocol: Setting): boolean {
-  if (protocol[1].toLowerCase() === 'grpc') {
-    throw new TypeError(
-      `${protocol[0]} asks for gRPC, but OtlpExporter speaks OTLP/HTTP. Use http/protobuf (usually port 4318), ` +
-        "or pass a gRPC exporter as AgentEventProcessor's `exporter` option",
-    );
-  }
-  return oneOf(protocol, ['http/protobuf', 'http/json', 'protobuf', 'json']).endsWith('json');
+  if (protocol[1].toLowerCase() === 'grpc') throw new TypeError(`OtlpExporter speaks OTLP/HTTP. ${GRPC_ADVICE}`);
+  return oneOf(protocol, PROTOCOLS).endsWith('json');
+}
+
+/** The OTLP/HTTP address of a receiver that is given by its gRPC address, which needs no scheme and has no path. */
+function besideGrpc([source, value]: Setting, isInsecure: boolean): URL {
+  const url = parseUrl([source, value.includes('://') ? value : `${isInsecure ? 'http' : 'https'}://${value}`]);
+  if (url.port === '4317') url.port = '4318';
+  if (url.pathname === '/') url.pathname = '/v1/traces';
+  return url;
 }
 
 // URLs and headers can hold keys, so these errors never quote them.
@@ -76,9 +113,7 @@ function isJson(protocol: Setting): boolean {
 function parseUrl([source, value]: Setting): URL {
   const url = URL.canParse(value) ? new URL(value) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
-    throw new TypeError(
-      `${source} must be an http:// or https:// URL. For gRPC, use AgentEventProcessor's \`exporter\` option`,
-    );
+    throw new TypeError(`${source} must be an http:// or https:// URL. ${GRPC_ADVICE}`);
   }
   if (source === `${PREFIX}ENDPOINT`) url.pathname = `${url.pathname.replace(/\/$/, '')}/v1/traces`;
   return url;

@@ -24,8 +24,12 @@ export function spoolLocations(
     /(?:^|,)\s*service\.name\s*=([^,]*)/.exec(environment.OTEL_RESOURCE_ATTRIBUTES ?? '')?.[1]?.trim() ||
     '';
   const key = [shortHash(service, 16), shortHash([url.href, Object.entries(headers).sort()], 32)];
-  const roots = [...stateRoot(environment), resolve(tmpdir(), `spanledger-${process.getuid?.() ?? 'spool'}`)];
-  return roots.map((privateRoot) => ({ privateRoot, path: join(privateRoot, ...key) }));
+  return defaultRoots(environment).map((privateRoot) => ({ privateRoot, path: join(privateRoot, ...key) }));
+}
+
+/** The folders that hold this user's default spools, two levels down. */
+export function defaultRoots(environment: NodeJS.ProcessEnv): string[] {
+  return [...stateRoot(environment), resolve(tmpdir(), `spanledger-${process.getuid?.() ?? 'spool'}`)];
 }
 
 function stateRoot(environment: NodeJS.ProcessEnv): string[] {

@@ -1,19 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { basename } from 'node:path';
+import { isMainThread } from 'node:worker_threads';
+import { attempt } from './files.js';
 import { shortHash } from './location.js';
 
 // An owner is `host_pid_start_exporter`. Judging one wrongly can send a span twice, but cannot lose it.
 
 export const NO_OWNER = 'none';
 
-function fromProc(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return '';
-  }
-}
+const fromProc = (read: () => string): string => attempt(read) ?? '';
 
 let thisHost: string | undefined;
 
@@ -30,8 +27,16 @@ function startOf(pid: number): string {
   return fields[0] === 'Z' ? 'zombie' : (fields[19] ?? '');
 }
 
-export const newOwner = (): string =>
-  [host(), process.pid, startOf(process.pid), randomBytes(4).toString('hex')].join('_');
+/** A worker can be terminated while its process lives on. Linux gives each thread an id that works like a process's. */
+function ownId(): number {
+  const thread = isMainThread ? '' : fromProc(() => readlinkSync('/proc/thread-self'));
+  return thread.startsWith(`${process.pid}/task/`) ? Number(basename(thread)) : process.pid;
+}
+
+export function newOwner(): string {
+  const id = ownId();
+  return [host(), id, startOf(id), randomBytes(4).toString('hex')].join('_');
+}
 
 export function stateOfOwner(owner: string): 'running' | 'gone' | 'elsewhere' {
   if (owner === NO_OWNER) return 'gone';

@@ -29,7 +29,9 @@ export interface SpooledSpan extends EncodedSpan {
 export interface Chunk {
   records: Buffer;
   count: number;
-  sources: Set<SpooledSource>;
+  sources: SpooledSource[];
+  /** Nothing in it has a lower one. */
+  priority: number;
 }
 
 const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -49,29 +51,28 @@ export function endRecord(writer: BufferWriter, start: number): void {
   writer.buf.writeUInt32LE(writer.pos - start - HEADER_BYTES, start + LENGTH_AT);
 }
 
-export function chunkOf(spans: SpooledSpan[]): Chunk {
+export function chunkOf(spans: SpooledSpan[], priority: number): Chunk {
   const writer = createWriter(spans.reduce((bytes, span) => bytes + HEADER_BYTES + span.message.length, 0));
   for (const { source, message } of spans) {
     const start = beginRecord(writer, source);
     writer.raw(message);
     endRecord(writer, start);
   }
-  return { records: writer.buf, count: spans.length, sources: new Set(spans.map((span) => span.source)) };
+  const sources = [...new Set(spans.map((span) => span.source))];
+  return { records: writer.buf, count: spans.length, sources, priority };
 }
 
-/** What to append to a file. The sources stand before and after, so that no single damaged spot loses them. */
-export function fileParts({ records, sources }: Chunk): Buffer[] {
+export function sourceRecords(sources: Iterable<SpooledSource>): Buffer {
   const writer = createWriter(2048);
   for (const source of sources) {
     const start = beginRecord(writer, source, SOURCE);
     writer.fixed32(source.resource.length).raw(source.resource).raw(source.scope);
     endRecord(writer, start);
   }
-  const sourceRecords = addChecksums(writer.buf.subarray(0, writer.pos));
-  return [sourceRecords, addChecksums(records), sourceRecords];
+  return addChecksums(writer.buf.subarray(0, writer.pos));
 }
 
-function addChecksums(records: Buffer): Buffer {
+export function addChecksums(records: Buffer): Buffer {
   const view = viewOf(records);
   for (let at = 0; at < records.length; at = endOfRecord(view, at)) {
     view.setUint32(at + CHECKSUM_AT, checksumOf(view, at), true);

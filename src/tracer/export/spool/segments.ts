@@ -1,15 +1,17 @@
+import { readFileSync } from 'node:fs';
 import { BufferPool } from '../../../core/otlp/buffer-pool.js';
-import { total } from '../../../core/total.js';
 import { type Batch, emptyBatch } from '../batch-queue.js';
 import type { SpanCounts } from '../counts.js';
 import type { SendResult } from '../send-result.js';
-import { isMissing, pathOf, type SpoolFile, type SpoolFolder } from './folder.js';
-import { type Chunk, fileParts, readRecords, type SpooledSource, type SpooledSpan } from './records.js';
+import { FileWriter } from './file-writer.js';
+import { isMissing, pathOf, type SpoolFile } from './files.js';
+import type { SpoolFolder } from './folder.js';
+import { type Chunk, chunkOf, readRecords, type SpooledSource, type SpooledSpan } from './records.js';
 
 /** Spooled spans also stay in memory up to this size, so that a healthy exporter never reads the disk. */
 const CACHE_BYTES = 8 * 1024 * 1024;
-/** While the receiver is not accepting, copies in memory would only grow old. */
-const BACKLOG_CACHE_BYTES = 1024 * 1024;
+/** New spans are kept apart from rejected ones, until a long outage has made this many files. */
+const MAX_SEGMENTS_KEPT_APART = 512;
 
 /** One request's spans: in a file, in memory, or both. */
 export interface Segment extends Batch {
@@ -20,22 +22,31 @@ export interface Segment extends Batch {
   damageReported?: boolean;
 }
 
+export const emptySegment = (): Segment => ({ ...emptyBatch(), memory: [], sources: new Set() });
+
 /** This process's segments, and where the records of each are kept. What the disk refuses stays in memory. */
 export class SegmentList {
   /** Oldest first. */
   all: Segment[] = [];
-  receiverAccepts = false;
+  /** Until a request fails. After that, copies in memory would only grow old. */
+  receiverAccepts = true;
   readonly folder: SpoolFolder | undefined;
   readonly #pool = new BufferPool();
+  #cachedBytes = 0;
+  /** The one file that is open, from a write until `commit`. */
+  #open?: { segment: Segment; writer: FileWriter };
 
   constructor(folder: SpoolFolder | undefined) {
     this.folder = folder;
   }
 
-  /** Gives a new segment its first chunk, and returns the disk's error, if any. */
-  fill(segment: Segment, chunk: Chunk, createdLike?: SpoolFile): unknown {
+  /** Gives a segment its first chunk, and returns the disk's error, if any. */
+  fill(segment: Segment, chunk: Chunk, like?: SpoolFile): unknown {
+    this.commit();
     try {
-      segment.file = this.folder?.create(fileParts(chunk), chunk.count, createdLike);
+      const created = this.folder?.create(chunk, like);
+      segment.file = created?.file;
+      this.#open = created && { segment, writer: created.writer };
       return undefined;
     } catch (error) {
       return error;
@@ -44,57 +55,86 @@ export class SegmentList {
     }
   }
 
-  /** Also fills an earlier process's file, so that many short runs without a receiver do not leave a file each. */
-  appendToNewest(chunk: Chunk, maxBytes: number): boolean {
-    const newest = this.all.at(-1);
-    if (!newest || newest.sending || newest.failures > 0) return false;
-    if (newest.bytes + chunk.records.length > maxBytes) return false;
+  /** Also adds to an earlier process's file, so that many short runs without a receiver do not leave a file each. */
+  append(segment: Segment | undefined, chunk: Chunk, maxBytes: number): boolean {
+    if (!segment || segment.sending || segment.failures > 0) return false;
+    if (segment.rejection && this.all.length < MAX_SEGMENTS_KEPT_APART) return false;
+    if (segment.bytes + chunk.records.length > maxBytes) return false;
+    if (segment.file && segment.file.service !== this.folder?.service) return false;
     try {
-      if (newest.file) newest.file = this.folder?.append(newest.file, fileParts(chunk), chunk.count);
+      if (segment.file && segment !== this.#open?.segment) {
+        this.commit();
+        this.#open = { segment, writer: new FileWriter(segment.file) };
+      }
+      if (segment.file) this.#open?.writer.write(chunk);
     } catch {
       return false;
     }
-    this.#remember(newest, chunk);
+    segment.rejection = undefined;
+    this.#remember(segment, chunk);
     return true;
   }
 
-  prependFiles(files: SpoolFile[]): void {
-    const segmentOf = (file: SpoolFile) => ({ ...emptyBatch(), count: file.count, bytes: file.bytes, file });
-    this.all = [...files.map((file): Segment => ({ ...segmentOf(file), sources: new Set() })), ...this.all];
-  }
-
-  retryDisk(): void {
-    for (const segment of this.all) {
-      const { file, memory, count, sources } = segment;
-      if (!this.folder || file || !memory) continue;
-      try {
-        segment.file = this.folder.create(fileParts({ records: Buffer.concat(memory), count, sources }), count);
-      } catch {
-        break;
-      }
-      segment.bytes = segment.file.bytes;
-      segment.memory = undefined;
+  /** Closes the open file. If it is no longer ours, what we wrote to it goes on in memory. */
+  commit(): void {
+    if (!this.#open) return;
+    const { segment, writer } = this.#open;
+    this.#open = undefined;
+    const file = writer.commit();
+    const ours = file || segment.memory ? undefined : writer.readBack();
+    writer.close();
+    if (file) Object.assign(segment, { file, bytes: file.bytes });
+    else if (segment.memory) segment.file = undefined;
+    else if (ours) {
+      const { records, count } = chunkOf(readRecords(ours).spans, segment.priority);
+      Object.assign(segment, { file: undefined, memory: [], count: 0, bytes: 0 });
+      this.#remember(segment, { records, count, sources: [], priority: segment.priority });
     }
   }
 
-  remove(segment: Segment): void {
+  /** Returns them as segments. */
+  prependFiles(files: SpoolFile[]): Segment[] {
+    const segments = files.map((file): Segment => {
+      const { count, bytes, priority } = file;
+      return { ...emptySegment(), memory: undefined, count, bytes, priority, file };
+    });
+    this.all = [...segments, ...this.all];
+    return segments;
+  }
+
+  retryDisk(): void {
+    for (const segment of this.folder ? this.all : []) {
+      const { file, memory, count, sources, priority } = segment;
+      if (file || !memory) continue;
+      const chunk = { records: Buffer.concat(memory), count, sources: [...sources], priority };
+      this.#forget(segment);
+      const failure = this.fill(Object.assign(segment, { count: 0, bytes: 0, memory: [] }), chunk);
+      this.commit();
+      if (failure !== undefined) break;
+    }
+  }
+
+  /** Returns false if its file was gone already. */
+  remove(segment: Segment): boolean {
+    if (segment === this.#open?.segment) this.commit();
     this.all = this.all.filter((other) => other !== segment);
-    for (const records of segment.memory?.splice(0) ?? []) this.#pool.give(records);
-    if (segment.file) this.folder?.remove(segment.file);
+    this.#forget(segment);
+    return !segment.file || this.folder?.remove(segment.file) === true;
   }
 
   /** The segment's spans, or why there are none to send. */
   load(segment: Segment, counts: SpanCounts): SpooledSpan[] | SendResult {
+    this.commit();
     const { file, memory, sources, count } = segment;
     if (memory) return memory.flatMap((records) => readRecords(records, sources, true).spans);
-    if (!file || !this.folder) return { type: 'withdrawn' };
+    if (!file) return { type: 'withdrawn' };
     let bytes: Buffer;
     try {
-      bytes = this.folder.read(file);
+      bytes = readFileSync(pathOf(file));
     } catch (cause) {
       if (!isMissing(cause)) return { type: 'failed', reason: `${pathOf(file)} cannot be read`, cause };
       this.remove(segment);
-      const causes = 'another process took it over or dropped it, or it was deleted';
+      const causes = 'another process took it over, or it was deleted';
       counts.report('spool_damaged', `${pathOf(file)} is gone with ${count} spans: ${causes}`);
       return { type: 'withdrawn' };
     }
@@ -108,13 +148,24 @@ export class SegmentList {
     return spans.length > 0 ? spans : { type: 'withdrawn' };
   }
 
-  #remember(segment: Segment, { records, count, sources }: Chunk): void {
-    const cached = total(this.all, (other) => (other.memory ? other.bytes : 0));
-    const cacheBytes = this.receiverAccepts ? CACHE_BYTES : BACKLOG_CACHE_BYTES;
-    if (segment.file && cached + records.length > cacheBytes) segment.memory = undefined;
-    segment.memory?.push(this.#pool.take(records.length).fill(records));
+  #remember(segment: Segment, { records, count, sources, priority }: Chunk): void {
+    const isCached = this.receiverAccepts && this.#cachedBytes + records.length <= CACHE_BYTES;
+    if (segment.file && !isCached) this.#forget(segment);
+    if (segment.memory) {
+      segment.memory.push(this.#pool.take(records.length).fill(records));
+      this.#cachedBytes += records.length;
+    }
     segment.count += count;
-    segment.bytes = segment.file?.bytes ?? segment.bytes + records.length;
+    segment.bytes += records.length;
+    segment.priority = Math.min(segment.priority, priority);
     for (const source of sources) segment.sources.add(source);
+  }
+
+  #forget(segment: Segment): void {
+    for (const records of segment.memory ?? []) {
+      this.#cachedBytes -= records.length;
+      this.#pool.give(records);
+    }
+    segment.memory = undefined;
   }
 }

@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import { createWriter, encodeResource, encodeScope, writeSpan } from '../../../core/otlp/encode.js';
 import type { FinishedSpan, SpanResource } from '../../../core/otlp/span.js';
 import { detection } from '../../runtime/background.js';
+import { Priority, priorityOf } from '../priority.js';
 import { beginRecord, type Chunk, endRecord, type SpooledSource } from './records.js';
 
 const FIRST_CAPACITY = 16 * 1024;
@@ -11,17 +12,15 @@ const MAX_KEPT_CAPACITY = 8 * 1024 * 1024;
 export class SpanBuffer {
   count = 0;
   #writer = createWriter(FIRST_CAPACITY);
-  #used = new Set<SpooledSource>();
+  #used: SpooledSource[] = [];
+  #priority: number = Priority.call;
   readonly #sources = new WeakMap<SpanResource, WeakMap<object, SpooledSource>>();
   /** Random, because several processes in turn may write to one file. */
   #nextSourceId = randomInt(2 ** 32);
 
-  get bytes(): number {
-    return this.#writer.pos;
-  }
-
-  /** If it throws, the buffer is as it was. */
-  add(span: FinishedSpan, maxBytes: number): void {
+  /** Returns the span's size. If it throws, the buffer is as it was. */
+  add(span: FinishedSpan, maxBytes: number): number {
+    const priority = this.#priority === Priority.ordinary ? Priority.ordinary : priorityOf(span);
     const source = this.#sourceOf(span);
     const writer = this.#writer;
     const start = beginRecord(writer, source);
@@ -35,16 +34,20 @@ export class SpanBuffer {
       throw error;
     }
     endRecord(writer, start);
-    this.#used.add(source);
+    if (!this.#used.includes(source)) this.#used.push(source);
+    this.#priority = Math.min(this.#priority, priority);
     this.count++;
+    return writer.pos - start;
   }
 
   /** Empties the buffer. The chunk's bytes are good until the next `add`. */
   take(): Chunk {
-    const chunk = { records: this.#writer.buf.subarray(0, this.bytes), count: this.count, sources: this.#used };
+    const records = this.#writer.buf.subarray(0, this.#writer.pos);
+    const chunk = { records, count: this.count, sources: this.#used, priority: this.#priority };
     if (this.#writer.buf.length > MAX_KEPT_CAPACITY) this.#writer = createWriter(FIRST_CAPACITY);
     this.#writer.pos = 0;
-    this.#used = new Set();
+    this.#used = [];
+    this.#priority = Priority.call;
     this.count = 0;
     return chunk;
   }
