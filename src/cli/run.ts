@@ -4,10 +4,11 @@ import { type CommandModule, Status } from './command.js';
 import * as events from './commands/events.js';
 import * as report from './commands/report.js';
 import * as serve from './commands/serve.js';
+import * as spool from './commands/spool.js';
 import * as verify from './commands/verify.js';
 import { printable, type Streams, Terminal } from './terminal.js';
 
-const COMMANDS: CommandModule[] = [serve, events, report, verify];
+const COMMANDS: CommandModule[] = [serve, events, report, verify, spool];
 
 const EXAMPLES = `
 Examples:
