@@ -15,7 +15,7 @@ test.each([
   [{ model: 'mistral-nemo', provider: 'openai' }, undefined, anyEstimate('unknown_seller')],
   [{ model: 'mistral-nemo', provider: 'openai', host: 'localhost' }, 'mistral-nemo', anyEstimate('unknown_seller')],
   [{ model: 'mistral-nemo', provider: 'ollama' }, undefined, anyEstimate('unknown_seller')],
-  [{ model: 'gpt-4o', provider: 'openai' }, 'Qwen3-8B', unpriced('unknown_model')],
+  [{ model: 'gpt-4o', provider: 'openai' }, 'Qwen3-8B', unpriced('unknown_seller')],
   [{ model: 'gpt-4o', provider: 'openai', host: '127.0.0.1' }, 'Qwen3-8B', unpriced('unknown_seller')],
   [{ model: 'gpt-4o', provider: 'openai', host: '127.0.0.1' }, 'gpt-4o', unpriced('unknown_seller', GPT_4O)],
 
