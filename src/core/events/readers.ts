@@ -213,25 +213,14 @@ export const READERS: ReadonlyMap<string, Reader> = new Map<EventType, Reader>([
   ['agent.output', { payload: agentOutput }],
   [
     'model.invoke',
-    {
-      payload: modelInvoke,
-      metadata: (span) => ({
-        ...unfinished(span),
-        ...replyMetadata(span.attributes),
-        purpose: span.attributes[Spanledger.purpose],
-      }),
-    },
+    { payload: modelInvoke, metadata: (span) => Object.assign(replyMetadata(span.attributes), unfinished(span)) },
   ],
   [
     'cost.record',
     {
       payload: costRecord,
-      metadata: ({ attributes }) => ({
-        model: modelNameOf(attributes),
-        provider: providerOf(attributes),
-        ...costMetadata(attributes),
-        purpose: attributes[Spanledger.purpose],
-      }),
+      metadata: ({ attributes }) =>
+        Object.assign(costMetadata(attributes), { model: modelNameOf(attributes), provider: providerOf(attributes) }),
     },
   ],
   [

@@ -45,11 +45,16 @@ export function listPrice(purchase: Purchase, time: Date): Listing {
 
 /** The list price of whoever makes the model, for ids as gateways write them too. */
 export function makersPrice(model: string, tier: string | undefined, time: Date): Listing {
-  const id = model.startsWith('arn:') ? model : model.slice(model.lastIndexOf('/') + 1);
-  const provider = providerOfModel(id);
-  const seller = provider ? sellerOfProvider(provider) : loadTable().findProvider({ modelId: id.toLowerCase() })?.id;
-  return seller ? sellersPrice(seller, id, { responseModel: id, tier }, time) : { doubt: 'unknown_model' };
+  for (const id of [model, withoutPath(model)]) {
+    const provider = providerOfModel(id);
+    const seller = provider ? sellerOfProvider(provider) : loadTable().findProvider({ modelId: id.toLowerCase() })?.id;
+    const listing = seller ? sellersPrice(seller, id, { responseModel: id, tier }, time) : {};
+    if (listing.rates) return listing;
+  }
+  return { doubt: 'unknown_model' };
 }
+
+const withoutPath = (id: string): string => id.slice(id.lastIndexOf('/') + 1);
 
 function sellerOf(purchase: Purchase, model: string): string | undefined {
   const { seller, host, provider } = purchase;
@@ -63,7 +68,7 @@ function sellerOf(purchase: Purchase, model: string): string | undefined {
   const named = provider === undefined ? undefined : sellerOfProvider(provider);
   // OpenAI's client reaches anyone's models, and the AI SDK's default provider charges the makers' list prices.
   if (provider !== undefined && provider !== 'gateway' && named !== 'openai') return named;
-  const maker = providerOfModel(provider === 'gateway' ? model.slice(model.indexOf('/') + 1) : model);
+  const maker = providerOfModel(provider === 'gateway' ? withoutPath(model) : model);
   if (maker) return sellerOfProvider(maker);
   return named && !/oss/.test(model) && find(named, model) ? named : undefined;
 }
@@ -79,7 +84,7 @@ function isOwnProxy({ host = '', requestModel, responseModel = '' }: Purchase): 
 }
 
 function sellersPrice(seller: string, given: string, purchase: Purchase, timestamp: Date): Listing {
-  const id = purchase.provider === 'gateway' || seller === 'google' ? given.slice(given.lastIndexOf('/') + 1) : given;
+  const id = purchase.provider === 'gateway' || seller === 'google' ? withoutPath(given) : given;
   const standard = find(seller, id, timestamp);
   // An entry without prices is a model that is free, or one whose price is not published.
   if (!standard || Object.keys(standard.model_price).length === 0) return { doubt: 'unknown_model' };

@@ -42,6 +42,11 @@ test('prices maps an ARN to a known model', () => {
   expect(costOf({ model: PROFILE }, prices).payload.cost.api_cost_usd).toBe(18);
 });
 
+test('prices maps a name to a model whose id has a path', () => {
+  const prices = { ours: 'accounts/fireworks/models/llama-v3p1-8b-instruct' };
+  expect(costOf({ model: 'ours' }, prices).payload.cost.api_cost_usd).toBe(0.2 + 0.2);
+});
+
 test('prices replaces the rates of a known model', () => {
   const usage = { ...million, cachedTokens: 500_000 };
   const { payload, metadata } = costOf(

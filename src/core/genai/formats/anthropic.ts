@@ -2,7 +2,7 @@ import { conversationOf } from '../messages.js';
 import { messageParts } from '../parts.js';
 import { readAnthropicUsage } from './anthropic-usage.js';
 import { entryAt, errorOf, type Fields, fieldsOf, listOf, nameOf, namesOf, textOf, withCounts } from './fields.js';
-import type { Format, Reply, StreamReader } from './format.js';
+import { type Format, type Reply, replyOf, type StreamReader } from './format.js';
 
 /** Anthropic's Messages API, also as Bedrock's `InvokeModel` and Vertex AI serve it. */
 export const anthropicMessages: Format = {
@@ -28,14 +28,13 @@ function readReply(body: unknown, content: boolean): Reply {
   withCounts(billing, { codeExecutions: codeExecutionsIn(blocks) });
   const refusedAtOnce = reply.stop_reason === 'refusal' && billing.usage?.outputTokens === 0;
   if (refusedAtOnce && !BILLED_REFUSALS.includes(fieldsOf(reply.stop_details).category)) billing.usageGap = 'refused';
-  return {
-    ...billing,
+  return replyOf(billing, {
     model: nameOf(reply.model),
     id: nameOf(reply.id),
     finishReasons: namesOf([reply.stop_reason]),
     output: content && reply.content ? [{ role: 'assistant', parts: messageParts(blocks) }] : undefined,
     error: errorOf(reply.error),
-  };
+  });
 }
 
 /** Containers are billed by the hour, except beside web search or web fetch. */

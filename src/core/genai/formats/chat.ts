@@ -1,6 +1,6 @@
 import { type Message, toMessage } from '../messages.js';
 import { entryAt, errorOf, type Fields, fieldsOf, listOf, nameOf, namesOf, textOf, withCounts } from './fields.js';
-import type { Format, Reply, StreamReader } from './format.js';
+import { type Format, type Reply, replyOf, type StreamReader } from './format.js';
 import { readOpenAiUsage } from './openai-usage.js';
 
 /** OpenAI's Chat Completions, which most other sellers speak too. */
@@ -24,15 +24,14 @@ function readReply(body: unknown, content: boolean): Reply {
   // Groq's built-in tools.
   const executed = choices.flatMap(({ message }) => listOf(fieldsOf(message).executed_tools));
   if (executed.length > 0) withCounts(billing, { otherToolCalls: executed.length });
-  return {
-    ...billing,
+  return replyOf(billing, {
     model: nameOf(reply.model),
     id: nameOf(reply.id),
     serviceTier: nameOf(reply.service_tier),
     finishReasons: namesOf(choices.map((choice) => choice.finish_reason)),
     output: content ? choices.map((choice) => messageOf(fieldsOf(choice.message))) : undefined,
     error: errorOf(reply.error),
-  };
+  });
 }
 
 function messageOf({ content, refusal, tool_calls, reasoning_content, reasoning, audio }: Fields): Message {
@@ -71,8 +70,9 @@ class Choice {
   }
 
   whole(): Fields {
-    const tools = { tool_calls: [...this.#calls.values()], executed_tools: [...this.#executed.values()] };
-    return { finish_reason: this.finishReason, message: { ...this.#texts, ...tools } };
+    const { content, refusal, reasoning } = this.#texts;
+    const [tool_calls, executed_tools] = [[...this.#calls.values()], [...this.#executed.values()]];
+    return { finish_reason: this.finishReason, message: { content, refusal, reasoning, tool_calls, executed_tools } };
   }
 }
 
@@ -105,7 +105,7 @@ class ChatStream implements StreamReader {
 
   reply(): Reply {
     const choices = [...this.#choices.values()].map((choice) => choice.whole());
-    const reply = readReply({ ...this.#reply, choices }, this.#content);
+    const reply = readReply(Object.assign(this.#reply, { choices }), this.#content);
     // Some servers send a running count with every chunk.
     if (reply.usage && !reply.finishReasons && !this.#usageIsLast) reply.usageGap = 'partial';
     return reply;

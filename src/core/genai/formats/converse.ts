@@ -4,7 +4,7 @@ import { conversationOf } from '../messages.js';
 import { messageParts } from '../parts.js';
 import { completeFromTotal } from '../token-total.js';
 import { countOf, entryAt, type Fields, fieldsOf, listOf, nameOf, namesOf, textOf, unlessEmpty } from './fields.js';
-import type { Format, Reply, StreamReader } from './format.js';
+import { type Format, type Reply, replyOf, type StreamReader } from './format.js';
 
 /** Bedrock's Converse API, as the AWS SDK gives it: a stream's event is `{ contentBlockDelta: … }` or the like. */
 export const bedrockConverse: Format = {
@@ -26,14 +26,13 @@ export const bedrockConverse: Format = {
 function readReply(body: unknown, content: boolean): Reply {
   const reply = fieldsOf(body);
   const { message } = fieldsOf(reply.output);
-  return {
-    ...readUsage(reply.usage),
+  return replyOf(readUsage(reply.usage), {
     model: nameOf(fieldsOf(fieldsOf(reply.trace).promptRouter).invokedModelId),
     id: nameOf(fieldsOf(reply.$metadata).requestId),
     serviceTier: tierOf(reply),
     finishReasons: namesOf([reply.stopReason]),
     output: content && message ? [{ role: 'assistant', parts: messageParts(fieldsOf(message).content) }] : undefined,
-  };
+  });
 }
 
 /** Latency-optimised inference has prices of its own, as a tier does. */

@@ -41,7 +41,9 @@ export function readGeminiUsage(value: unknown): Billing {
     cachedVideoTokens,
     outputVideoTokens,
   });
-  return { ...(usage && completeFromTotal(usage, totalTokens)), serviceTier };
+  const billing: Billing = usage ? completeFromTotal(usage, totalTokens) : {};
+  billing.serviceTier = serviceTier;
+  return billing;
 }
 
 function tokensOf(lists: readonly unknown[], modality: RegExp): number | undefined {

@@ -2,7 +2,7 @@ import { conversationOf } from '../messages.js';
 import { messageParts } from '../parts.js';
 import type { Usage } from '../usage.js';
 import { entryAt, errorOf, type Fields, fieldsOf, listOf, nameOf, namesOf, textOf, withCounts } from './fields.js';
-import type { Asked, Format, Reply, StreamReader } from './format.js';
+import { type Asked, type Format, type Reply, replyOf, type StreamReader } from './format.js';
 import { readGeminiUsage } from './gemini-usage.js';
 
 /** `generateContent` on the Gemini API and on Vertex AI. */
@@ -41,14 +41,13 @@ function readReply(body: unknown, content: boolean): Reply {
     role: 'assistant',
     parts: messageParts(fieldsOf(candidate.content).parts),
   });
-  return {
-    ...withCounts(readGeminiUsage(reply.usageMetadata), groundingOf(candidates, model)),
+  return replyOf(withCounts(readGeminiUsage(reply.usageMetadata), groundingOf(candidates, model)), {
     model,
     id: nameOf(reply.responseId),
     finishReasons: namesOf(reasons),
     output: content ? candidates.map(messageOf) : undefined,
     error: errorOf(reply.error),
-  };
+  });
 }
 
 /** Google Search is billed for each query from Gemini 3 on, and once for the prompt before. */

@@ -1,7 +1,7 @@
 import { textMessage } from '../messages.js';
 import type { Count, Usage } from '../usage.js';
 import { errorOf, type Fields, fieldsOf, listOf, nameOf, namesOf, textOf, withCounts } from './fields.js';
-import type { Asked, Format, Reply, StreamReader } from './format.js';
+import { type Asked, type Format, type Reply, replyOf, type StreamReader } from './format.js';
 import { readOpenAiUsage } from './openai-usage.js';
 import { inputItems, itemMessages } from './responses-items.js';
 
@@ -29,15 +29,14 @@ function readReply(body: unknown, content: boolean): Reply {
   const items = listOf(reply.output);
   const reason = fieldsOf(reply.incomplete_details ?? reply.status_details).reason;
   const isOpen = reply.status === 'in_progress' || reply.status === 'queued';
-  return {
-    ...withCounts(readOpenAiUsage(reply.usage), hostedToolCalls(reply)),
+  return replyOf(withCounts(readOpenAiUsage(reply.usage), hostedToolCalls(reply)), {
     model: nameOf(reply.model),
     id: nameOf(reply.id),
     serviceTier: nameOf(reply.service_tier),
     finishReasons: isOpen ? undefined : namesOf([reason ?? reply.status]),
     output: content ? itemMessages(items) : undefined,
     error: errorOf(reply.error),
-  };
+  });
 }
 
 /** Counts the calls with a fee among a reply's `output`. */
