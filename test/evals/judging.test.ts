@@ -227,3 +227,18 @@ test('recordEvaluation attaches later feedback, and reports bad ids and scores',
   ]);
   expect(tracing.problems).toMatchObject([{ message: expect.stringContaining('spanId') }]);
 });
+
+test.each([
+  ['a gateway', undefined, 'unavailable'],
+  ['a gateway whose provider is named', 'openai', 0.0035],
+])("llmJudge knows its client's host: %s", async (_, provider, usd) => {
+  const tracing = startTracing();
+  const client = scriptedClient({ content: '{"reasoning":"","score":1}' }).withOptions({
+    baseURL: 'https://llm.example.com/v1',
+  });
+  await (await judgedBy([llmJudge({ key: 'polite', rubric: 'Polite?', model: 'gpt-4o', client, provider })]).run('hi'))
+    .evaluations;
+  expect(tracing.ofType('cost.record')).toMatchObject([
+    { payload: { cost: { api_cost_usd: usd } }, metadata: { server_address: 'llm.example.com' } },
+  ]);
+});

@@ -31,6 +31,7 @@ const providers = new QuickLRU<string, string | undefined>({ maxSize: 500 });
 
 /** A host as `server.address` has it, from a host or a base URL. */
 export function hostOf(address: unknown): string | undefined {
+  if (address instanceof URL) return address.hostname;
   if (typeof address !== 'string' || address === '') return undefined;
   const url = address.includes('://') ? address : `https://${address}`;
   return URL.canParse(url) ? new URL(url).hostname : address;

@@ -1,12 +1,15 @@
 import { context } from '@opentelemetry/api';
+import * as z from 'zod/mini';
 import type { EventType, Payload } from '../../core/events/schemas.js';
+import { namesOf } from '../../core/genai/formats/fields.js';
 import { toMessages } from '../../core/genai/messages.js';
 import { COUNTS, MAIN_COUNTS, type Usage } from '../../core/genai/usage.js';
 import { checkOptions, type OptionRules, optionsChecker, Rule } from '../../core/options.js';
 import { hostOf } from '../../core/pricing/sellers.js';
+import type { Report } from '../../core/problem.js';
 import { withAmbient } from '../context/ambient.js';
 import { nowMillis } from '../runtime/clock.js';
-import { guarded, reportToAll } from '../runtime/problems.js';
+import { guarded } from '../runtime/problems.js';
 import type { Activity, SpanOwner } from './activity.js';
 import { AgentSpan } from './agent-span.js';
 import { emitEvent } from './emit.js';
@@ -28,7 +31,7 @@ export interface ModelCall {
   responseModel?: string;
   provider?: string;
   /** The host or base URL that was called. It tells the seller, and an unknown one has no list price. */
-  host?: string;
+  host?: string | URL;
   usage?: Usage;
   /** The tier that served the call, such as `flex`, `priority` or `batch`. */
   serviceTier?: string;
@@ -77,13 +80,17 @@ export function createRecorder(options: SourceOptions): Recorder {
   return hooksAt(new Source(options));
 }
 
-/** Reports a misspelt field and lets the rest be recorded. Values are checked where they become events. */
-function fieldChecker<Fields>(hook: string, fields: readonly (keyof Fields)[]): (given: unknown) => void {
-  const rules = Object.fromEntries(fields.map((field) => [field, Rule.any])) as OptionRules<Record<string, unknown>>;
-  const problemOf = optionsChecker(hook, rules);
-  return (given) => {
+/** Reports a misspelt field, or one that breaks its rule, and lets the rest be recorded. Other values are checked as events. */
+function fieldChecker<Fields>(
+  hook: string,
+  fields: readonly (keyof Fields)[],
+  ruled: Partial<OptionRules<Fields>> = {},
+): (given: unknown, report: Report) => void {
+  const rules = { ...Object.fromEntries(fields.map((field) => [field, Rule.any])), ...ruled };
+  const problemOf = optionsChecker(hook, rules as OptionRules<Record<string, unknown>>);
+  return (given, report) => {
     const problem = given === undefined || given === null ? undefined : problemOf(given);
-    if (problem) reportToAll('invalid_option', problem);
+    if (problem) report('invalid_option', problem);
   };
 }
 
@@ -91,21 +98,26 @@ const OUTPUT = ['output', 'error'] as const;
 const check = {
   agent: fieldChecker<AgentCall>('agent', ['name', 'id', 'input', 'conversationId']),
   end: fieldChecker('end', [...OUTPUT]),
-  modelCall: fieldChecker<ModelCall>('modelCall', [
-    'model',
-    'responseModel',
-    'provider',
-    'host',
-    'usage',
-    'serviceTier',
-    'chargeUsd',
-    'finishReasons',
-    'timeToFirstChunkMillis',
-    'responseId',
-    'input',
-    ...OUTPUT,
-    'latencyMillis',
-  ]),
+  modelCall: fieldChecker<ModelCall>(
+    'modelCall',
+    [
+      'model',
+      'responseModel',
+      'provider',
+      'usage',
+      'responseId',
+      'input',
+      ...OUTPUT,
+      'latencyMillis',
+      'timeToFirstChunkMillis',
+    ],
+    {
+      host: [z.nullable(z.union([z.string(), z.instanceof(URL)])), 'a host or a URL'],
+      serviceTier: [z.nullable(z.string()), 'a string'],
+      chargeUsd: [z.nullable(z.number().check(z.nonnegative())), 'a non-negative number of dollars'],
+      finishReasons: [z.nullable(z.array(z.nullish(z.string()))), 'a list of strings'],
+    },
+  ),
   usage: fieldChecker<Usage>('usage', COUNTS),
   toolCall: fieldChecker<ToolCall>('toolCall', ['name', 'input', ...OUTPUT, 'integration', 'latencyMillis']),
   handoff: fieldChecker<Handoff>('handoff', ['from', 'to', 'context', 'reason']),
@@ -117,15 +129,17 @@ export function within<T>(activity: Activity, work: () => T): T {
 }
 
 function hooksAt(owner: SpanOwner): Recorder {
+  const { report } = 'span' in owner ? owner.run.policy : owner;
+  const guard = <T>(what: string, work: () => T): T | undefined => guarded(what, work, report);
   const start = (call: AgentCall): AgentSpan | undefined =>
-    guarded('An agent', () => {
-      check.agent(call);
+    guard('An agent', () => {
+      check.agent(call, report);
       const { name, id, input, conversationId } = call;
       return new AgentSpan(owner, { name, id, input, conversationId });
     });
   const end = (agent: AgentSpan | undefined, result?: Parameters<AgentSpan['end']>[0]): void =>
-    guarded('An agent', () => {
-      check.end(result);
+    guard('An agent', () => {
+      check.end(result, report);
       agent?.end(result);
     });
 
@@ -145,15 +159,15 @@ function hooksAt(owner: SpanOwner): Recorder {
       const agent = start(call);
       return { ...hooksAt(agent ?? owner), end: (result) => end(agent, result) };
     },
-    modelCall: (call) => guarded('A model call', () => recordModelCall(owner, call)),
-    toolCall: (call) => guarded('A tool call', () => recordToolCall(owner, call)),
+    modelCall: (call) => guard('A model call', () => recordModelCall(owner, call, report)),
+    toolCall: (call) => guard('A tool call', () => recordToolCall(owner, call, report)),
     handoff: (handoff) =>
-      guarded('A handoff', () => {
-        check.handoff(handoff);
+      guard('A handoff', () => {
+        check.handoff(handoff, report);
         const { from, to, context, reason } = handoff;
         recordHandoff(owner, { from, to, context, reason });
       }),
-    emit: (type, payload) => guarded('An event', () => emitEvent(owner, String(type), payload)),
+    emit: (type, payload) => guard('An event', () => emitEvent(owner, String(type), payload)),
   };
 }
 
@@ -166,28 +180,30 @@ function timesOf(latencyMillis = 0): { startMillis: number; endMillis: number } 
   };
 }
 
-function recordModelCall(owner: SpanOwner, call: ModelCall): void {
+function recordModelCall(owner: SpanOwner, call: ModelCall, report: Report): void {
   const { model, provider, usage, responseId, input, output, error, latencyMillis } = call;
-  check.modelCall(call);
+  check.modelCall(call, report);
   const { startMillis, endMillis } = timesOf(latencyMillis);
   const span = new ModelSpan(owner, { model, provider, host: hostOf(call.host), startMillis });
   // Content that cannot be read must not cost the usage.
   const messages = (value: unknown, role: string): ReturnType<typeof toMessages> | undefined =>
-    span.content && value !== undefined ? guarded("A model call's content", () => toMessages(value, role)) : undefined;
+    span.content && value !== undefined
+      ? guarded("A model call's content", () => toMessages(value, role), report)
+      : undefined;
   span.setRequest({ input: messages(input, 'user') });
   if (usage && MAIN_COUNTS.every((count) => usage[count] === undefined)) {
     span.run.policy.report(
       'invalid_event',
       'modelCall: usage has neither inputTokens nor outputTokens, so it gave no cost',
     );
-  } else check.usage(usage);
+  } else check.usage(usage, report);
   span.end({
     id: responseId,
     model: call.responseModel,
     usage,
     serviceTier: call.serviceTier,
     chargeUsd: call.chargeUsd,
-    finishReasons: call.finishReasons,
+    finishReasons: namesOf([call.finishReasons].flat()),
     firstChunkMillis: call.timeToFirstChunkMillis,
     output: messages(output, 'assistant'),
     error,
@@ -195,9 +211,9 @@ function recordModelCall(owner: SpanOwner, call: ModelCall): void {
   });
 }
 
-function recordToolCall(owner: SpanOwner, call: ToolCall): void {
+function recordToolCall(owner: SpanOwner, call: ToolCall, report: Report): void {
   const { name, input, output, error, integration, latencyMillis } = call;
-  check.toolCall(call);
+  check.toolCall(call, report);
   const { startMillis, endMillis } = timesOf(latencyMillis);
   new ToolSpan(owner, { name, input, integration, startMillis }).end({ output, error, endMillis });
 }

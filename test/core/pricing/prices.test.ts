@@ -143,6 +143,15 @@ test('a stated charge outranks the list, and needs no counts', () => {
   expect([payload.cost.api_cost_usd, metadata.cost_basis]).toEqual([0.3, 'reported']);
 });
 
+test.each([
+  [{ chargeUsd: '0.30' }, 'chargeUsd must be a non-negative number'],
+  [{ serviceTier: { type: 'flex' } }, 'serviceTier must be a string'],
+])('modelCall reports %j', (fields, message) => {
+  const { problems } = startTracing();
+  createRecorder({ framework: 'loop' }).modelCall({ model: 'gpt-4o', usage: million, ...fields });
+  expect(problems.map((problem) => problem.message)).toEqual([expect.stringContaining(message)]);
+});
+
 test('a stored call can be priced again, and keeps nothing of its first price', async () => {
   const tracing = startTracing();
   createRecorder({ framework: 'loop' }).modelCall({ model: 'gpt-4o', host: 'llm.example.com', usage: million });

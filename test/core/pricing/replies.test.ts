@@ -83,6 +83,7 @@ describe('Anthropic, Sonnet at $3 and $15', () => {
       { iterations: [turn('message', 2000, 0, 'claude-opus-4-8'), { ...answer, type: 'fallback_message' }] },
       unpriced('maybe_not_billed', 0.055),
     ],
+    ["a gateway's charge", '4-6', { cost: 0.05 }, 0.05],
     ['a batch', '4-6', { service_tier: 'batch' }, 0.0225],
     ['fast mode', '4-6', { speed: 'fast' }, unpriced('unknown_tier', 0.045)],
     ['inference kept in the US', '4-6', { inference_geo: 'us' }, unpriced('price_varies', 0.045)],

@@ -1,6 +1,7 @@
 import type { Billing, SideCall } from '../billing.js';
 import { addUsage, type Usage } from '../usage.js';
 import { countOf, type Fields, fieldsOf, listOf, nameOf, positive, unlessEmpty } from './fields.js';
+import { chargeOf } from './openai-usage.js';
 
 export function readAnthropicUsage(value: unknown): Billing {
   const block = fieldsOf(value);
@@ -13,6 +14,8 @@ export function readAnthropicUsage(value: unknown): Billing {
     usage: unlessEmpty(usage),
     sideCalls,
     usageGap,
+    // OpenRouter speaks this format too.
+    chargeUsd: chargeOf(block),
     serviceTier: block.speed === 'fast' ? 'fast' : nameOf(block.service_tier),
     region: region === 'global' || region === 'not_available' ? undefined : region,
   };

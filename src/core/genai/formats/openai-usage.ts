@@ -55,7 +55,7 @@ function countsOf(block: Fields): Usage {
 const TICKS_PER_DOLLAR = 1e10;
 
 /** As OpenRouter, Perplexity and xAI state it. */
-function chargeOf(block: Fields): number | undefined {
+export function chargeOf(block: Fields): number | undefined {
   const ticks = amountOf(block.cost_in_usd_ticks);
   if (ticks !== undefined) return ticks / TICKS_PER_DOLLAR;
   const cost = amountOf(block.cost) ?? amountOf(fieldsOf(block.cost).total_cost);
