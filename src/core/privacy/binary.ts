@@ -2,31 +2,12 @@ import { unescape as percentDecode } from 'node:querystring';
 import { isObject, type Json, type JsonObject, mapChildren } from '../json/json.js';
 import { openJsonText } from '../json/json-text.js';
 import { describeBinary } from '../json/snapshot.js';
-
-type Fields = Record<string, unknown>;
+import { type Fields, holdsFile, mayHoldBinary, mediaTypeOf } from './file-shapes.js';
 
 const WHOLE = /^data:([\w.+-]+\/[\w.+-]+)?((?:;[\w.+=-]+){0,8}),/;
 const EMBEDDED = /data:([\w.+-]+\/[\w.+-]+)?(?:;[\w.+=-]+){0,8};base64,([\w+/=-]+)/g;
 const EMBEDDED_HASH = /(?<=, \d{1,15} bytes), sha256:[0-9a-f]{64}(?=\])/g;
 const NOT_BASE64 = /[^\w+/=\r\n-]/;
-const UNKNOWN_TYPE = 'application/octet-stream';
-
-/** Keys that hold nothing but a file: OpenAI's, Gemini's, Bedrock's and the AI SDK's. */
-const FILE_KEY =
-  /^(file_data|b64_json|partial_image_b64|(image|video)(B|_b)ytes|redactedContent|base64|(base64|uint8Array)Data)$/;
-/** Keys of objects whose `data` is a file, whether or not they state its type. */
-const FILE_HOLDER = /^(input_audio|audio|image|inline_?[dD]ata)$/;
-const FILE_PART = /^((input|output)_)?(image|audio|video|file|base64|computer_screenshot)$/;
-const IMAGE_TOOL = 'image_generation_call';
-
-/** A data URI, the end of a key that `holdsFile` needs, or a part's type. It starts at the colon, which prose has few of. */
-const SIGN_OF_FILE =
-  /:(?:(?<=data:|(?:[dD]ata|image|audio|file|blob|ytes|64|64_json|edContent|(?:mime|media)_?[tT]ype)\\*"\s*:)|\s?\\*"(?:blob|image_generation_call))/;
-
-/** Whether text can hold what `withoutBinary` replaces. One scan is far quicker than walking the value. */
-export function mayHoldBinary(text: string): boolean {
-  return SIGN_OF_FILE.test(text);
-}
 
 /** The JSON text of `withoutBinary`. */
 export function textWithoutBinary(json: Json): string {
@@ -72,51 +53,6 @@ function describeFiles(json: Json, name: string, inText: (text: string) => Json)
     const bytes = isObject(json) && holdsFile(json, key, name) && bytesOf(child);
     return bytes ? describeBinary(mediaTypeOf(json as JsonObject, key), bytes) : describeFiles(child, key, inText);
   });
-}
-
-/** Whether a file would stand under this key. `name` is the key that `holder` itself stands under. */
-function holdsFile(holder: Fields, key: string, name: string): boolean {
-  const { type, [key]: value } = holder;
-  if (value === undefined || type === 'text') return false;
-  const typed = statedType(holder) !== undefined;
-  // Without a media type, a file's part may hold its name or id instead.
-  const isFilePart = typeof type === 'string' && FILE_PART.test(type) && !isName(value);
-  switch (key) {
-    case 'data':
-      return typed || isFilePart || FILE_HOLDER.test(name);
-    case 'image':
-    case 'audio':
-    case 'file':
-      return isFilePart || (typed && key === 'image');
-    case 'value':
-      return typed && type === 'data';
-    case 'blob':
-      return typed || holder.uri !== undefined;
-    case 'content':
-      return type === 'blob';
-    case 'bytes':
-      return name === 'source';
-    case 'result':
-    case 'output':
-      return (type === IMAGE_TOOL || holder.name === IMAGE_TOOL) && !isName(value);
-    default:
-      return FILE_KEY.test(key);
-  }
-}
-
-function isName(value: unknown): boolean {
-  return typeof value === 'string' && value.length < 64 && !value.endsWith('=') && !value.startsWith('data:');
-}
-
-function statedType(holder: Fields): string | undefined {
-  const type = holder.media_type ?? holder.mime_type ?? holder.mimeType ?? holder.mediaType;
-  return typeof type === 'string' ? type : undefined;
-}
-
-function mediaTypeOf(holder: Fields, key: string): string {
-  const { format, output_format: imageFormat = 'png' } = holder;
-  if (key === 'result' || key === 'output') return `image/${typeof imageFormat === 'string' ? imageFormat : 'png'}`;
-  return statedType(holder) ?? (typeof format === 'string' ? `audio/${format}` : UNKNOWN_TYPE);
 }
 
 /** Libraries serialise a caller's bytes as they come: as base64, a Buffer's JSON or an object of indices. */

@@ -3,7 +3,8 @@ import { openJsonText } from '../json/json-text.js';
 import { MAX_DEPTH } from '../json/size.js';
 import { type Convert, type Snapshot, snapshot, toJson } from '../json/snapshot.js';
 import type { Report } from '../problem.js';
-import { mayHoldBinary, withoutBinary, withoutBinaryHashes } from './binary.js';
+import { withoutBinary, withoutBinaryHashes } from './binary.js';
+import { mayHoldBinary } from './file-shapes.js';
 import { fits, shorten, withoutCutJsonText } from './shorten.js';
 
 export const MAX_CONTENT_BYTES = 1024 * 1024;

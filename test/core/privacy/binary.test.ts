@@ -66,10 +66,11 @@ test.each(Object.entries(PARTS))('%s is described wherever it stands', async (_s
   recorder.modelCall({ model: 'm', output: messages });
   recorder.modelCall({ model: 'm', input: [{ role: 'tool', content: JSON.stringify([part]) }] });
   recorder.toolCall({ name: 't', output: { content: [part] } });
+  recorder.toolCall({ name: 't', output: [...Array(50).fill({ a: 1 }), part] });
   const attributes = { 'gen_ai.operation.name': 'chat', 'gen_ai.input.messages': JSON.stringify(messages) };
   tracing.provider.getTracer('client').startSpan('chat', { attributes }).end();
   const texts = (await tracing.exported()).map((span) => textOf([span]));
-  expect(texts).toEqual(Array(5).fill(expect.stringContaining(hashOf(bytes))));
+  expect(texts).toEqual(Array(6).fill(expect.stringContaining(hashOf(bytes))));
   expect(texts.join()).not.toContain(data);
 });
 
