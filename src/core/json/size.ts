@@ -43,10 +43,10 @@ export class Budget {
   }
 
   /** False if the text does not fit. What comes after it still may. */
-  takeText({ length }: string): boolean {
+  takeText(text: string): boolean {
     if (!this.#countsText) return true;
-    const fits = length <= this.#size;
-    this.#size -= fits ? length : MAX_SIZE / 16;
+    const fits = text.length <= this.#size;
+    this.#size -= fits ? text.length : MAX_SIZE / 16;
     return fits;
   }
 

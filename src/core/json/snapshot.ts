@@ -6,7 +6,8 @@ import { Budget, MAX_DEPTH } from './size.js';
 /** Stands for the fields of an object that were past the limit. */
 export const CUT_KEY = '…';
 /** A copy of a copy that was cut is still not the whole value. */
-const CUT_MARK = /^\[Too (large|deep)\b/;
+const CUT_MARK = /^\[Too (large|deep)(: \d+ \w+)?\]$/;
+const OPENING_BRACKET = 0x5b;
 const MAX_MARK_LENGTH = 40;
 
 export interface Snapshot {
@@ -80,7 +81,9 @@ function cutOff(json: Json, walk: Walk): Json {
 /** Text is kept whole or not at all: half a secret, or half of a JSON text, would slip past a redactor. */
 function copyText(text: string, walk: Walk): Json {
   if (!walk.budget.takeText(text)) return cutOff(`[Too large: ${text.length} characters]`, walk);
-  return text.length < MAX_MARK_LENGTH && text[0] === '[' && CUT_MARK.test(text) ? cutOff(text, walk) : text;
+  return text.length < MAX_MARK_LENGTH && text.charCodeAt(0) === OPENING_BRACKET && CUT_MARK.test(text)
+    ? cutOff(text, walk)
+    : text;
 }
 
 function copyField(holder: object, key: string | number, walk: Walk): Json | undefined {
@@ -88,9 +91,13 @@ function copyField(holder: object, key: string | number, walk: Walk): Json | und
   try {
     return copy((holder as Record<string, unknown>)[key], walk);
   } catch {
-    walk.ancestors.length = depth;
-    return placeholder('[Unreadable]', walk);
+    return unreadable(depth, walk);
   }
+}
+
+function unreadable(depth: number, walk: Walk): Json {
+  walk.ancestors.length = depth;
+  return placeholder('[Unreadable]', walk);
 }
 
 function copy(value: unknown, walk: Walk): Json | undefined {
@@ -154,10 +161,19 @@ function copyItems(items: unknown[], walk: Walk): Json {
 }
 
 function copyFields(fields: object, walk: Walk): Json {
+  const depth = walk.ancestors.length;
   let copied: JsonObject = {};
-  for (const key of Object.keys(fields)) {
+  // V8 reads a field quickly only within the `for…in` that gave its key. `copyField` here adds a fifth to a snapshot.
+  for (const key in fields) {
+    // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 removes this form of the check, and not `Object.hasOwn`.
+    if (!Object.prototype.hasOwnProperty.call(fields, key)) continue;
     if (walk.budget.spent || !walk.budget.takeText(key)) return cutOff({ ...copied, [CUT_KEY]: '[Too large]' }, walk);
-    const json = copyField(fields, key, walk);
+    let json: Json | undefined;
+    try {
+      json = copy((fields as JsonObject)[key], walk);
+    } catch {
+      json = unreadable(depth, walk);
+    }
     if (json === undefined) continue;
     // Assigning to this key would set the prototype; a computed key defines a field.
     if (key === '__proto__') copied = { ...copied, [key]: json };

@@ -22,7 +22,6 @@ export interface Captured {
 interface ContentSettings {
   readonly redact: Redact | undefined;
   readonly report: Report;
-  readonly attributeLimit?: number;
 }
 
 /** One tenant's content policy. Every content value that is recorded or exported passes through here. */
@@ -40,7 +39,7 @@ export class ContentCapture {
   }
 
   get maxBytes(): number {
-    return this.#settings.attributeLimit ?? MAX_CONTENT_BYTES;
+    return MAX_CONTENT_BYTES;
   }
 
   /** Whether text, JSON or plain, may go out as it stands. */

@@ -6,7 +6,7 @@ import { contentOf } from '../events/readers.js';
 import { payloadProblem } from '../events/validate.js';
 import { type Json, sameJson } from '../json/json.js';
 import { parseExactly } from '../json/json-text.js';
-import { toJson } from '../json/snapshot.js';
+import { snapshot, toJson } from '../json/snapshot.js';
 import type { SpanView } from '../otlp/span-view.js';
 import type { ContentCapture } from './content.js';
 import { rehashRedacted } from './hashes.js';
@@ -41,8 +41,10 @@ export function filterEventContent(
   const { attributes } = view;
   if (context !== undefined) {
     const kept = contentOf(attributes, Spanledger.handoffContext);
+    const { json, cut } = snapshot(context);
+    if (cut) attributes[Spanledger.hashPartial] = true;
     if (kept === undefined) attributes[Spanledger.handoffPrivacy] = 'hashed';
-    else if (!sameJson(kept, toJson(context))) attributes[Spanledger.handoffPrivacy] = 'redacted';
+    else if (!sameJson(kept, json) || cut) attributes[Spanledger.handoffPrivacy] = 'redacted';
   }
   if (content?.redacts) {
     rehashRedacted(view, context !== undefined);
