@@ -24,7 +24,7 @@ async function recordedEverywhere(value, redact) {
     'gen_ai.operation.name': 'chat',
     'gen_ai.input.messages': JSON.stringify(input),
     'gen_ai.tool.call.arguments': text,
-    'output.value': text,
+    'app.note': text,
   };
   tracing.provider.getTracer('client').startSpan('chat', { attributes }).end();
   const spans = await tracing.exported();
@@ -37,7 +37,7 @@ test.each(['1234567890123456', '12345678901234567891'])('JSON text with %s is re
   const { spans, text } = await recordedEverywhere(`{"password":"${SECRET}","seed":${seed}}`, maskPasswords);
   expect(text).not.toContain(SECRET);
   for (const span of spans) expect(textOf([span])).toContain(`:${seed}}`);
-  expect(spans.at(-1).attributes['output.value']).toBe(`{"password":"***","seed":${seed}}`);
+  expect(spans.at(-1).attributes['app.note']).toBe(`{"password":"***","seed":${seed}}`);
 });
 
 test('JSON text inside JSON text is redacted by key', async () => {

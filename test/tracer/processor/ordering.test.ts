@@ -103,7 +103,7 @@ test('redact runs in the request whose span it is', async () => {
   context.setGlobalContextManager(new AsyncLocalStorageContextManager());
   onTestFinished(() => context.disable());
   for (const secret of ['one', 'two']) {
-    const work = () => void trace.getActiveSpan().addEvent('note', { secret });
+    const work = () => void trace.getActiveSpan().addEvent('note', { text: secret });
     await request.run(secret, () => recorder.agent({ name: 'a' }, work));
   }
   await processor.flush();

@@ -37,7 +37,10 @@ test.each([
     () => recorder.emit('agent.handoff', { ...payloads['agent.handoff'], handoff_context_hash: 'sha256:ABC' }),
   ],
   ['cpu_pct', () => recorder.emit('environment.metrics', { metrics: { cpu_pct: 101, additional_metrics: {} } })],
-  ['mesage', () => recorder.emit('agent.input', { content: { role: 'human', message: '', mesage: 'zq-private' } })],
+  [
+    'payload.content',
+    () => recorder.emit('agent.input', { content: { role: 'human', message: '', mesage: 'zq-private' } }),
+  ],
   ['order.placed', () => recorder.emit('order.placed', { note: 'zq-private' })],
   ['constructor', () => recorder.emit('constructor', {})],
   ['prompt_tokens', () => recorder.modelCall({ model: 'gpt-4o', usage: { inputTokens: -1, outputTokens: 1 } })],
