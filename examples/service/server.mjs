@@ -1,24 +1,25 @@
 // A multi-tenant HTTP service. Its existing tracing backend keeps getting every span; agent spans also go to spanledger.
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { Agent, run } from '@openai/agents';
 import { trace } from '@opentelemetry/api';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { NodeSDK, tracing } from '@opentelemetry/sdk-node';
-import { AgentEventProcessor, OtlpExporter, withOrg } from 'spanledger';
+import PQueue from 'p-queue';
+import { AgentEventProcessor, OtlpExporter, sdkOptions, withLabels, withOrg } from 'spanledger';
 import { instrumentOpenAIAgents } from 'spanledger/openai-agents';
 
+const processor = new AgentEventProcessor({
+  multiTenant: true,
+  exportSpans: 'agent',
+  exporter: new OtlpExporter({ url: process.env.LEDGER_URL }),
+});
 const sdk = new NodeSDK({
   serviceName: 'support-service',
+  ...sdkOptions(processor),
   // Listing processors turns off NodeSDK's own exporter, so the existing backend is listed too.
-  spanProcessors: [
-    new AgentEventProcessor({
-      multiTenant: true,
-      exportSpans: 'agent',
-      exporter: new OtlpExporter({ url: process.env.LEDGER_URL }),
-    }),
-    new tracing.BatchSpanProcessor(new OTLPTraceExporter()),
-  ],
+  spanProcessors: [processor, new tracing.BatchSpanProcessor(new OTLPTraceExporter())],
 });
 sdk.start();
 instrumentOpenAIAgents();
@@ -26,10 +27,15 @@ instrumentOpenAIAgents();
 // The tenant comes from authentication, never from anything that the caller merely claims.
 const tenants = new Map(Object.entries(JSON.parse(process.env.TENANTS_BY_TOKEN)));
 const agent = new Agent({ name: 'Support', instructions: 'Answer briefly.', model: 'gpt-4o-mini' });
+// All tenants share the provider's rate limit.
+const queue = new PQueue({ concurrency: Number(process.env.CONCURRENCY ?? 8) });
 
 async function answer(request, response) {
   try {
-    const { finalOutput } = await run(agent, await text(request));
+    const question = await text(request);
+    const job = () => withLabels({ feature: 'support' }, () => run(agent, question));
+    // A waiting job is started by the one before it. Unless it is bound, it runs as that job's tenant.
+    const { finalOutput } = await queue.add(AsyncLocalStorage.bind(job));
     response.writeHead(200, { 'content-type': 'text/plain; charset=utf-8' }).end(finalOutput);
   } catch {
     response.writeHead(502).end();

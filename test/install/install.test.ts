@@ -101,6 +101,34 @@ test.each([
   await checkServe(consumer);
 });
 
+const unsampledCalls = (options) => `import { trace } from '@opentelemetry/api';
+import { NodeSDK } from '@opentelemetry/sdk-node';
+import { AgentEventProcessor, createRecorder, sdkOptions } from 'spanledger';
+const processor = new AgentEventProcessor({ orgId: 'acme', onError: ({ kind }) => console.log(kind) });
+new NodeSDK(${options}).start();
+createRecorder({ framework: 'loop' }).modelCall({ model: 'gpt-4o', usage: { inputTokens: 100, outputTokens: 10 } });
+const theirs = { 'gen_ai.operation.name': 'chat', 'gen_ai.request.model': 'gpt-4o', 'gen_ai.usage.input_tokens': 200, 'gen_ai.usage.output_tokens': 20 };
+trace.getTracer('library').startSpan('completion').setAttributes(theirs).end();
+void processor.flush();`;
+
+test.each([
+  { node: 20, sdk: 2 },
+  { node: 24, sdk: 3 },
+])('calls outlast the sampler and the limits on SDK $sdk', async ({ node, sdk }) => {
+  const consumer = await install(node, [tarball(), ...SDK[sdk]]);
+  const outcomeOf = async (options) => {
+    const { env, events } = await appEnvironment([]);
+    const hostile = { OTEL_TRACES_SAMPLER: 'always_off', OTEL_ATTRIBUTE_COUNT_LIMIT: '2' };
+    writeFileSync(join(consumer.folder, 'app.mjs'), unsampledCalls(options));
+    const { stdout } = await consumer.inside('node', ['app.mjs'], { ...env, ...hostile });
+    return [stdout.trim(), ...events().flatMap(({ payload }) => payload.cost?.api_cost_usd ?? [])];
+  };
+  expect(await outcomeOf('{ spanProcessors: [processor] }')).toEqual(['calls_at_risk', 0.00035]);
+  expect(await outcomeOf('sdkOptions(processor)')).toEqual(['', 0.00035, 0.0007]);
+  writeFileSync(join(consumer.folder, 'check.mts'), unsampledCalls('{ ...sdkOptions(processor) }'));
+  await typeCheck(consumer.folder, ['check.mts'], { skipLibCheck: true });
+});
+
 test('with no framework, the core and the judges run, and their own types are sound', async () => {
   const consumer = await install(20, [tarball(), ...SDK[2]]);
   expect(
