@@ -38,11 +38,16 @@ test('--base-url puts the support desk and the judge on that endpoint', async ()
   expect(stdout).toMatch(/own-model[\s\S]*From the endpoint[\s\S]*helpful: 0\.75/);
 });
 
-test('the service bills each tenant, and its existing backend still gets every span', async () => {
-  const { env, receiver: backend } = await appEnvironment(() => ({ text: 'Hello' }));
+test('the service bills each tenant through its shared queue, and its existing backend still gets every span', async () => {
+  const { env, receiver: backend } = await appEnvironment(() => sleep(200, { text: 'Hello' }));
   const ledger = await startReceiver();
   onTestFinished(() => ledger.close());
-  const settings = { PORT: '0', LEDGER_URL: ledger.url, TENANTS_BY_TOKEN: '{"t1":"acme","t2":"globex"}' };
+  const settings = {
+    PORT: '0',
+    LEDGER_URL: ledger.url,
+    CONCURRENCY: '1',
+    TENANTS_BY_TOKEN: '{"t1":"acme","t2":"globex"}',
+  };
   const service = spawn(process.execPath, ['examples/service/server.mjs'], {
     env: { ...env, ...settings },
     stdio: ['ignore', 'pipe', 'inherit'],
@@ -58,6 +63,7 @@ test('the service bills each tenant, and its existing backend still gets every s
     receiver
       .spans()
       .map(({ name }) => name)
+      .filter((name) => name !== 'call_range')
       .sort();
   expect(names(backend)).toEqual([...names(ledger), 'POST /', 'POST /'].sort());
 });

@@ -54,7 +54,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   readonly #pipeline: Pipeline;
   readonly #setup: SetupCheck;
   readonly #atExit: ExitWatcher = {
-    beforeExit: () => this.#pipeline.calls.flush(),
+    beforeExit: () => this.#pipeline.flush(),
     exit: () => this.#endOpenRuns(),
   };
   #shutdown: Promise<void> | undefined;
@@ -104,9 +104,10 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     const deadline = performance.now() + timeoutMillis;
     // From inside onError, which would not hear of the problems that follow.
     if (this.#problems.inOnError) await undefined;
-    this.#pipeline.calls.flush();
+    this.#pipeline.flush();
     // What is ready leaves at once, in case the judges use up the time.
     await Promise.all([this.#policy.evaluations.wait(timeoutMillis), this.#delivery?.flush(timeoutMillis)]);
+    this.#pipeline.flush();
     await this.#delivery?.flush(millisUntil(deadline));
     return this.#progress();
   }
@@ -154,7 +155,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
   async #close(timeoutMillis: number): Promise<void> {
     const start = performance.now();
     if (this.#problems.inOnError) await undefined;
-    this.#pipeline.calls.flush();
+    this.#pipeline.flush();
     // Judges get half of the time, so that a slow one cannot cost the spans their delivery.
     const { evaluations, openRuns, report } = this.#policy;
     if (evaluations.size > 0) await evaluations.wait(timeoutMillis / 2);
@@ -174,7 +175,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
 
   #endOpenRuns(): void {
     this.#policy.openRuns.endAll();
-    this.#pipeline.calls.flush();
+    this.#pipeline.flush();
   }
 
   #progress(): FlushResult {

@@ -13,7 +13,9 @@ import type { Delivery } from '../export/delivery.js';
 import { recordingOf } from '../recorder/recording.js';
 import { nowMillis } from '../runtime/clock.js';
 import { guarded } from '../runtime/problems.js';
+import { stampLabels } from './binder.js';
 import { CallCounter } from './call-counter.js';
+import { CallNumberer } from './call-numberer.js';
 import { knownOf, SpanTree, type StartedSpan } from './lineage.js';
 import { normalise, restoreRecorded, stampTenant } from './normalise.js';
 import type { Subscribers } from './subscribers.js';
@@ -31,9 +33,10 @@ export class Pipeline {
   readonly #parts: PipelineParts;
   /** The only stage that may hold a span back, until it is known whether another layer tells of the same call. */
   readonly calls = new CallCounter({
-    finish: (view, onDelivered) => guarded('A span', () => this.#finish(view, onDelivered)),
-    standBy: (view) => guarded('A span', () => this.#standBy(view)),
+    finish: (view, onDelivered) => this.#guarded(() => this.#finish(view, onDelivered)),
+    standBy: (view) => this.#guarded(() => this.#standBy(view)),
   });
+  readonly #numberer = new CallNumberer((range) => this.#guarded(() => this.#parts.delivery?.add(range)));
   readonly #tree = new SpanTree();
 
   constructor(parts: PipelineParts) {
@@ -60,15 +63,27 @@ export class Pipeline {
     restoreRecorded(view, recording);
     normalise(view, { binding, recording, node }, this.#parts.policy);
     stampTenant(view, binding?.orgId);
+    stampLabels(view, binding);
     const facts = recording ? factsOf(view, 'recorder') : onOurClock(factsOf(view, 'library'), endedAt);
     node.outline = facts;
     this.calls.add(view, facts, node);
+  }
+
+  /** Hands over what the stages still hold: waiting spans, and then the numbers given so far. */
+  flush(): void {
+    this.calls.flush();
+    this.#numberer.flush();
+  }
+
+  #guarded<T>(work: () => T): T | undefined {
+    return guarded('A span', work, this.#parts.policy.report);
   }
 
   #finish(view: SpanView, onDelivered?: () => void): void {
     this.#price(view);
     this.#listEventTypes(view);
     const decoded = this.#validate(view);
+    this.#numberer.number(view);
     this.#parts.delivery?.add(view);
     onDelivered?.();
     this.#announce(view, decoded);

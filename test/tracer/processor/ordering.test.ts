@@ -3,6 +3,7 @@ import { context, trace } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { InMemorySpanExporter, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { isCallRange } from '../../../src/core/events/call-numbers.js';
 import { AgentEventProcessor, createRecorder, OtlpExporter, withOrg } from '../../../src/index.js';
 import { received, receiverForTest } from '../export/helpers.js';
 
@@ -19,7 +20,8 @@ function unwatched(options = {}, ...others) {
   const tracerProvider = new NodeTracerProvider({ spanProcessors: [processor, ...others] });
   onTestFinished(() => processor.shutdown().catch(() => {}));
   const recorder = createRecorder({ framework: 'test', tracerProvider });
-  const values = (key) => exporter.getFinishedSpans().map(({ attributes }) => attributes[key]);
+  const spans = () => exporter.getFinishedSpans().filter(({ attributes }) => !isCallRange(attributes));
+  const values = (key) => spans().map(({ attributes }) => attributes[key]);
   return { processor, recorder, problems, values, tracer: tracerProvider.getTracer('client') };
 }
 
