@@ -50,12 +50,14 @@ export function startTracing(options = {}, { contextManager = undefined, ...prov
     /** The spans as our processor exported them, without range records. */
     async exported() {
       await processor.flush();
-      return exporter.getFinishedSpans().filter(({ attributes }) => !isCallRange(attributes));
+      return withoutRanges(exporter.getFinishedSpans());
     },
     /** The spans as another processor on the same provider saw them. */
     originals: () => sibling.getFinishedSpans(),
   };
 }
+
+export const withoutRanges = (spans) => spans.filter(({ attributes }) => !isCallRange(attributes));
 
 /** Every piece of text on the spans, to search for a marker. */
 export function textOf(spans) {

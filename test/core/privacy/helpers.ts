@@ -6,6 +6,7 @@ import canonicalize from 'canonicalize';
 import { transformSync } from 'esbuild';
 import { onTestFinished } from 'vitest';
 import { AgentEventProcessor } from '../../../src/index.js';
+import { withoutRanges } from '../../support/tracing.js';
 
 export const SECRET = 'zq-private';
 export const CARD = '4111111111111111';
@@ -41,7 +42,7 @@ export function severalProcessors(...optionSets) {
   onTestFinished(() => tracerProvider.shutdown());
   async function exported() {
     await tracerProvider.forceFlush();
-    return exporters.map((exporter) => exporter.getFinishedSpans());
+    return exporters.map((exporter) => withoutRanges(exporter.getFinishedSpans()));
   }
   return { tracerProvider, exported };
 }

@@ -3,8 +3,8 @@ import { context, trace } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { InMemorySpanExporter, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { isCallRange } from '../../../src/core/events/call-numbers.js';
 import { AgentEventProcessor, createRecorder, OtlpExporter, withOrg } from '../../../src/index.js';
+import { withoutRanges } from '../../support/tracing.js';
 import { received, receiverForTest } from '../export/helpers.js';
 
 /** A processor with no subscriber. */
@@ -20,8 +20,7 @@ function unwatched(options = {}, ...others) {
   const tracerProvider = new NodeTracerProvider({ spanProcessors: [processor, ...others] });
   onTestFinished(() => processor.shutdown().catch(() => {}));
   const recorder = createRecorder({ framework: 'test', tracerProvider });
-  const spans = () => exporter.getFinishedSpans().filter(({ attributes }) => !isCallRange(attributes));
-  const values = (key) => spans().map(({ attributes }) => attributes[key]);
+  const values = (key) => withoutRanges(exporter.getFinishedSpans()).map(({ attributes }) => attributes[key]);
   return { processor, recorder, problems, values, tracer: tracerProvider.getTracer('client') };
 }
 

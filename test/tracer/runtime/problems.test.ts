@@ -31,6 +31,7 @@ test.each([
   ['subscriber', {}, ({ processor, recorder }) => processor.on('*', fail) && recorder.toolCall({ name: 't' })],
   ['state observer', {}, ({ recorder }) => recorder.agent({ name: 'a' }, failingObserver)],
   ['getter, within a run', {}, ({ recorder }) => recorder.agent({ name: 'a' }, () => recorder.toolCall(unreadable))],
+  ['getter, on a handle', {}, ({ recorder }) => recorder.startAgent({ name: 'a' }).toolCall(unreadable)],
 ])('of two processors, only the one concerned hears of a throwing %s', async (_what, options, work) => {
   const [other, concerned] = [start(), start(options)];
   await work(concerned);
