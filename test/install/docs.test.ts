@@ -42,6 +42,7 @@ test('the shipped declarations of every entry point resolve', async () => {
 });
 
 test.each(pages)('the links in %s lead to files', (page) => {
-  const targets = [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
+  const prose = readFileSync(page, 'utf8').replace(/^```[\s\S]*?^```/gm, '');
+  const targets = [...prose.matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
   expect(targets.filter((target) => !existsSync(join(dirname(page), target)))).toEqual([]);
 });
