@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Terminal } from './terminal.js';
 
 /** What each file in commands/ exports. */
@@ -11,7 +11,7 @@ export interface CommandModule {
 
 export const Status = {
   ok: 0,
-  /** `verify` found a mismatch or an invalid span. */
+  /** `verify` found a mismatch or an invalid span, or `report` found that calls are missing. */
   failed: 1,
   /** The command line, or part of the input, could not be used. */
   trouble: 2,
@@ -19,6 +19,12 @@ export const Status = {
 
 export const PATHS_HELP = 'OTLP JSON Lines files (also .gz) or folders of them; none or - reads standard input';
 export const ORG_HELP = 'only this tenant; may be repeated';
+
+export const orgDefaultOption = (): Option =>
+  new Option('--org-default <id>', "the tenant of other libraries' spans that have none").argParser((id) => {
+    if (id.trim() && id.length <= 256) return id;
+    throw new InvalidArgumentError('Give an id of 1 to 256 characters.');
+  });
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 export const listed = (text: string): string[] => text.split(',').map((item) => item.trim());

@@ -3,7 +3,7 @@ import jsonc from 'jsonc-parser';
 import { GenAi } from '../core/events/attributes.js';
 import type { Prices } from '../core/pricing/custom-prices.js';
 import { PriceBook } from '../core/pricing/price-book.js';
-import type { Reprice } from '../ledger/queries/spend/charge.js';
+import type { Reprice } from '../ledger/store/charge.js';
 
 interface PriceFile {
   /** Prices the models that the file names. Other calls keep the price that was recorded. */
@@ -24,7 +24,7 @@ export function readPrices(path: string): PriceFile {
       if (!named.has(requested) && !named.has(served)) return undefined;
       unused.delete(requested);
       unused.delete(served);
-      return book.price(span)?.usd;
+      return book.price(span);
     };
     return { reprice, unused };
   } catch (error) {

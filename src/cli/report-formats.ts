@@ -1,124 +1,109 @@
-import { stringify } from 'csv-stringify/sync';
-import { UNAVAILABLE } from '../core/events/attributes.js';
-import {
-  type Dimension,
-  dollarsText,
-  knownPicodollars,
-  knownTokens,
-  type Spend,
-  type SpendRow,
-  type TokenField,
-} from '../ledger/queries/spend/row.js';
-import type { SpendTable } from '../ledger/queries/spend/table.js';
-import { jsonText, printable, tableText } from './terminal.js';
+import { dollarsText } from '../ledger/queries/figures.js';
+import type { Report } from '../ledger/queries/report.js';
+import type { Dimension, SpendRow } from '../ledger/queries/spend.js';
+import { type Cell, COLUMNS, type Column, cost, MARKUP_COLUMNS } from './report-columns.js';
+import { csvText, jsonText, tableText } from './terminal.js';
 
-interface Column {
-  /** In JSON and CSV. */
-  key: string;
-  /** In the table. */
-  title: string;
-  /** A bigint is picodollars. */
-  value(spend: Spend): number | bigint | typeof UNAVAILABLE;
-  /** The table leaves it out while it is zero in every row. */
-  rare?: boolean;
-}
+const TITLES: Record<string, string> = {
+  org: 'Tenant',
+  agent: 'Agent',
+  model: 'Model',
+  provider: 'Provider',
+  conversation: 'Conversation',
+  day: 'Day (UTC)',
+};
 
-const tokens = (key: string, title: string, field: TokenField, rare?: boolean): Column => ({
-  key,
-  title,
-  value: (spend) => knownTokens(spend, field) ?? UNAVAILABLE,
-  rare,
-});
-
-const cost = (spend: Spend): bigint | typeof UNAVAILABLE => knownPicodollars(spend) ?? UNAVAILABLE;
-
-const COLUMNS: Column[] = [
-  { key: 'calls', title: 'Calls', value: (spend) => spend.calls },
-  tokens('input_tokens', 'Input', 'inputTokens'),
-  tokens('cached_tokens', 'Cached', 'cachedTokens', true),
-  tokens('output_tokens', 'Output', 'outputTokens'),
-  tokens('total_tokens', 'Tokens', 'totalTokens'),
-  { key: 'cost_usd', title: 'USD', value: cost },
-  { key: 'infra_cost_usd', title: 'Infra USD', value: (spend) => spend.infraPicodollars, rare: true },
-  { key: 'unpriced_calls', title: 'Unpriced', value: (spend) => spend.unpricedCalls },
-  { key: 'calls_without_usage', title: 'No usage', value: (spend) => spend.callsWithoutUsage },
-  { key: 'invalid_spans', title: 'Invalid', value: (spend) => spend.invalidSpans },
-];
-
-const TITLES: Record<Dimension, string> = { org: 'Tenant', agent: 'Agent', model: 'Model', day: 'Day (UTC)' };
-
+const titleOf = (dimension: Dimension): string => TITLES[dimension] ?? dimension;
 const purposeOf = ({ judge }: SpendRow): string => (judge ? 'evaluation' : 'agent');
-const rowsWithoutTenant = (spending: SpendTable): SpendRow[] => spending.rows([], ({ org }) => org === undefined);
+const columnsOf = ({ hasMarkup }: Report): Column[] => (hasMarkup ? [...COLUMNS, ...MARKUP_COLUMNS] : COLUMNS);
 
-function json(spending: SpendTable, by: Dimension[]): string {
-  const fields = (row: SpendRow, dimensions: Dimension[] = []): object => ({
-    ...Object.fromEntries(dimensions.map((dimension) => [dimension, row[dimension] ?? null])),
-    purpose: purposeOf(row),
-    ...Object.fromEntries(
-      COLUMNS.map(({ key, value }) => {
-        const cell = value(row);
-        return [key, typeof cell === 'bigint' ? Number(dollarsText(cell)) : cell];
-      }),
-    ),
+function json(report: Report): string {
+  const columns = columnsOf(report);
+  function fields(row: SpendRow): object {
+    const entries: [string, unknown][] = row.keys.map((key, index) => [report.by[index] as string, key ?? null]);
+    entries.push(['purpose', purposeOf(row)]);
+    for (const { key, value } of columns) {
+      const cell = value(row);
+      entries.push([key, typeof cell === 'bigint' ? Number(dollarsText(cell)) : cell]);
+    }
     // A JSON number has too few digits for a large bill.
-    cost_picodollars: String(cost(row)),
-  });
+    entries.push(['cost_picodollars', String(cost(row))]);
+    if (report.hasMarkup) entries.push(['markup_picodollars', String(row.markupPicodollars)]);
+    return Object.fromEntries(entries);
+  }
   return jsonText({
-    rows: spending.rows(by).map((row) => fields(row, by)),
-    totals: spending.rows([]).map((row) => fields(row)),
-    without_tenant: rowsWithoutTenant(spending).map((row) => fields(row)),
+    rows: report.rows.map(fields),
+    totals: report.totals.map(fields),
+    without_tenant: report.withoutTenant.map(fields),
+    missing_calls: report.missingCalls,
   });
 }
 
-function csv(spending: SpendTable, by: Dimension[]): string {
-  const records = spending
-    .rows(by)
-    .map((row) => [
-      ...by.map((dimension) => printable(row[dimension] ?? '')),
-      purposeOf(row),
-      ...COLUMNS.map(({ value }) => value(row)),
-    ]);
-  const header = [...by, 'purpose', ...COLUMNS.map(({ key }) => key)];
-  return stringify([header, ...records], { escape_formulas: true, cast: { bigint: dollarsText } });
+function csv(report: Report): string {
+  const columns = columnsOf(report);
+  const exact = (cell: Cell) => (typeof cell === 'bigint' ? dollarsText(cell) : cell);
+  const records = report.rows.map((row) => [
+    ...row.keys,
+    purposeOf(row),
+    ...columns.map(({ value }) => exact(value(row))),
+  ]);
+  return csvText([[...report.by, 'purpose', ...columns.map(({ key }) => key)], ...records]);
 }
 
-function table(spending: SpendTable, by: Dimension[]): string {
-  const rows = spending.rows(by);
+function table(report: Report): string {
+  const { by, rows, totals } = report;
   if (rows.length === 0) return 'No model calls.\n';
-  const totals = spending.rows([]);
   const judged = totals.some(({ judge }) => judge);
-  const columns = COLUMNS.filter(({ rare, value }) => !rare || totals.some((total) => Number(value(total)) > 0));
-  // The same number of decimals in every row lines the points up, and nothing is rounded.
-  const decimals = rows
-    .flatMap((row) => [row.picodollars, row.infraPicodollars])
-    .reduce((most, amount) => Math.max(most, dollarsText(amount).split('.')[1]?.length ?? 0), 2);
-  const grouping = new Intl.NumberFormat('en-US');
-  const cellText = (cell: number | bigint | string): string => {
-    if (typeof cell !== 'bigint') return typeof cell === 'number' ? grouping.format(cell) : cell;
-    const [whole = '', fraction = ''] = dollarsText(cell).split('.');
-    return `${grouping.format(BigInt(whole))}.${fraction.padEnd(decimals, '0')}`;
-  };
+  const columns = columnsOf(report).filter(
+    ({ title, rare, value }) => title && (!rare || totals.some((total) => Number(value(total)) > 0)),
+  );
+  const cellText = cellWriter(rows, columns);
   const line = (row: SpendRow, names: string[]): string[] => [
     ...names,
     ...(judged ? [row.judge ? 'judges' : 'agents'] : []),
     ...columns.map(({ value }) => cellText(value(row))),
   ];
   const summary = (title: string) => (row: SpendRow) => line(row, [title, ...by.slice(1).map(() => '')]);
-  const names = (row: SpendRow): string[] => by.map((key) => row[key] ?? `(no ${TITLES[key].toLowerCase()})`);
-  const header = [...by.map((dimension) => TITLES[dimension]), ...(judged ? ['Spent by'] : [])];
+  const absent = by.map((dimension) => `(no ${TITLES[dimension]?.toLowerCase() ?? dimension})`);
+  const names = (row: SpendRow): string[] => absent.map((none, index) => row.keys[index] ?? none);
+  const header = [...by.map(titleOf), ...(judged ? ['Spent by'] : [])];
   const lines = [
-    [...header, ...columns.map(({ title }) => title)],
+    [...header, ...columns.map(({ title }) => title as string)],
     ...rows.map((row) => line(row, names(row))),
     ...totals.map(summary('Total')),
-    ...(by.includes('org') ? [] : rowsWithoutTenant(spending).map(summary('of which no tenant'))),
+    ...(by.includes('org') ? [] : report.withoutTenant.map(summary('of which no tenant'))),
   ];
+  return tableText(lines, header.length) + notesOn(totals);
+}
+
+/** The same number of decimals in every row lines the points up, and no dollars are rounded. */
+function cellWriter(rows: SpendRow[], columns: Column[]): (cell: Cell) => string {
+  const grouped = (digits: string): string => (digits.length > 3 ? digits.replace(/\B(?=(\d{3})+$)/g, ',') : digits);
+  let decimals = 2;
+  for (const row of rows) {
+    for (const { key, value } of columns) {
+      const cell = key.endsWith('_usd') && value(row);
+      if (typeof cell === 'bigint') while (cell % 10n ** BigInt(12 - decimals) !== 0n) decimals++;
+    }
+  }
+  return (cell) => {
+    if (typeof cell !== 'bigint') return typeof cell === 'number' ? grouped(String(Math.round(cell))) : cell;
+    const [whole = '', fraction = ''] = dollarsText(cell).split('.');
+    return `${grouped(whole)}.${fraction.padEnd(decimals, '0')}`;
+  };
+}
+
+function notesOn(totals: SpendRow[]): string {
+  const any = (field: keyof SpendRow): boolean => totals.some((total) => Number(total[field]) > 0);
   const notes = [
-    totals.some((total) => total.unpricedCalls > 0) &&
-      'USD leaves out the unpriced calls. Find their models with --by model, and price them with --prices.\n',
-    totals.some((total) => total.callsWithoutUsage > 0) && 'Tokens and USD leave out the calls with no usage.\n',
-    totals.some((total) => total.invalidSpans > 0) && 'spanledger verify says why each invalid span gave no event.\n',
+    any('unpricedCalls') &&
+      'USD leaves out the unpriced calls. Find their models with --by model, and price them with --prices.',
+    any('estimatePicodollars') && 'The estimate is for unpriced calls, and is in no other figure.',
+    any('callsWithoutUsage') && 'Tokens and USD leave out the calls with no usage.',
+    any('partialUsageCalls') && 'Calls with partial usage used more than was seen, as when a stream is left early.',
+    any('invalidSpans') && 'spanledger verify says why each invalid span gave no event.',
   ].filter(Boolean);
-  return `${tableText(lines, header.length)}${notes.length > 0 ? `\n${notes.join('')}` : ''}`;
+  return notes.length > 0 ? `\n${notes.join('\n')}\n` : '';
 }
 
 export const REPORT_FORMATS = { table, json, csv };

@@ -5,19 +5,21 @@ import * as events from './commands/events.js';
 import * as report from './commands/report.js';
 import * as serve from './commands/serve.js';
 import * as spool from './commands/spool.js';
+import * as sql from './commands/sql.js';
 import * as verify from './commands/verify.js';
 import { printable, type Streams, Terminal } from './terminal.js';
 
-const COMMANDS: CommandModule[] = [serve, events, report, verify, spool];
+const COMMANDS: CommandModule[] = [serve, events, report, sql, verify, spool];
 
 const EXAMPLES = `
 Examples:
   spanledger serve
   spanledger events .spanledger --type agent.handoff
   spanledger report .spanledger --by org,model --from 2026-03-01 --to 2026-03-31
+  spanledger sql "select model, sum(cost_usd) from calls group by model" .spanledger
   spanledger verify .spanledger
 
-Exit status: 0 done; 1 verify found a mismatch or an invalid span; 2 bad arguments or unreadable input.`;
+Exit status: 0 done; 1 verify found a fault, or report found calls missing; 2 bad arguments or unreadable input.`;
 
 /** Runs one command line, and resolves to its exit status. */
 export async function run(args: string[], streams: Streams): Promise<number> {

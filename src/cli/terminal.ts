@@ -1,4 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
+import { stringify } from 'csv-stringify/sync';
 import { markdownTable } from 'markdown-table';
 import stringWidth from 'string-width';
 import yoctoSpinner, { type Spinner } from 'yocto-spinner';
@@ -23,12 +24,20 @@ export function jsonText(value: unknown): string {
   return `${JSON.stringify(value, undefined, 2).split('\n').map(printable).join('\n')}\n`;
 }
 
-/** The first `textColumns` are aligned left, and the rest right. */
-export function tableText(rows: string[][], textColumns: number): string {
+/** A text that a spreadsheet would run as a formula gets `'` before it, in the columns that `isText`. */
+export function csvText(rows: unknown[][], isText = (_column: number) => true): string {
+  const safe = (cell: unknown, column: number) =>
+    typeof cell === 'string' && isText(column) ? printable(cell).replace(/^[=+\-@＝＋－＠]/, "'$&") : cell;
+  return stringify(rows.map((row) => row.map(safe)));
+}
+
+/** `textColumns` are aligned left, and the rest right. A number means so many first ones. */
+export function tableText(rows: string[][], textColumns: number | ((column: number) => boolean)): string {
   // One long name would pad every row.
   const cut = (cell: string): string => (cell.length > MAX_CELL_LENGTH ? `${cell.slice(0, MAX_CELL_LENGTH)}…` : cell);
   const cells = rows.map((row) => row.map((cell) => printable(cut(cell)).replaceAll('|', '\\|')));
-  const align = rows[0]?.map((_, column) => (column < textColumns ? 'l' : 'r'));
+  const isText = typeof textColumns === 'number' ? (column: number) => column < textColumns : textColumns;
+  const align = rows[0]?.map((_, column) => (isText(column) ? 'l' : 'r'));
   const stringLength = (cell: string): number => (/^[ -~]*$/.test(cell) ? cell.length : stringWidth(cell));
   return `${markdownTable(cells, { align, stringLength })}\n`;
 }
@@ -45,7 +54,7 @@ export class Terminal {
   }
 
   /** Resolves to false once the reader has gone, as `head` does. */
-  write(text: string): Promise<boolean> {
+  write(text: string | Buffer): Promise<boolean> {
     if ('isTTY' in this.streams.stdout) this.endProgress();
     return new Promise((resolve, reject) => {
       this.streams.stdout.write(text, (error?: NodeJS.ErrnoException | null) => {

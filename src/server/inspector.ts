@@ -1,10 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { Hono } from 'hono';
-import type { OtlpSpan } from '../core/otlp/read-json.js';
-import type { StoredLine } from '../ledger/files/stored-line.js';
-import { createQueries } from '../ledger/queries/catalog.js';
+import { QUERIES } from '../ledger/queries/catalog.js';
+import { filterOf } from '../ledger/queries/filter.js';
 import { QueryError } from '../ledger/query-error.js';
-import { SpanIndex } from '../ledger/store/span-index.js';
+import type { LiveStore } from '../ledger/store/live-store.js';
 import { liveUpdates } from './live.js';
 import { pageHeaders } from './page-headers.js';
 
@@ -18,27 +17,20 @@ const PAGE_FILES = [
 ];
 const QUERY_STATUS = { invalid: 400, missing: 404, gone: 410 };
 
-interface Inspector {
-  /** Takes every stored request, repeats included. */
-  add(spans: OtlpSpan[], line: StoredLine): void;
-  /** The page and its API. */
-  routes: Hono;
-}
-
-export function createInspector(): Inspector {
-  const index = new SpanIndex();
-  let version = 0;
+/** The page and its API. */
+export function createInspector(store: LiveStore): Hono {
   const routes = new Hono().use(...pageHeaders);
 
-  for (const [name, answer] of Object.entries(createQueries(index))) {
+  for (const [name, answer] of Object.entries(QUERIES)) {
     routes.get(`/api/${name}`, async ({ req }) => {
-      const parameters = [...new URL(req.url).searchParams].filter(([, value]) => value !== '');
-      return json(await answer(Object.fromEntries(parameters)));
+      const query = Object.fromEntries([...new URL(req.url).searchParams].filter(([, value]) => value !== ''));
+      const filter = filterOf(query, undefined);
+      return json(await store.answer((snapshot) => answer(snapshot, filter, query)));
     });
   }
   routes.get(
     '/api/live',
-    liveUpdates(() => version),
+    liveUpdates(() => store.version),
   );
   for (const { name, type, paths = [`/${name}`] } of PAGE_FILES) {
     routes.on('GET', paths, async () => text(await readFile(new URL(name, PAGE_FOLDER), 'utf8'), type));
@@ -49,12 +41,7 @@ export function createInspector(): Inspector {
     json({ message: error.message }, error instanceof QueryError ? QUERY_STATUS[error.kind] : 500),
   );
 
-  return {
-    routes,
-    add(spans, line) {
-      if (index.add(spans, line)) version++;
-    },
-  };
+  return routes;
 }
 
 function text(body: string, type: string, status = 200): Response {

@@ -2,6 +2,7 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import { createStore } from './store.js';
 
 const connected = createStore(true);
+const catchingUp = createStore(false);
 const revision = createStore(0);
 let source: EventSource | undefined;
 
@@ -22,6 +23,7 @@ document.addEventListener('visibilitychange', follow);
 follow();
 
 export const useConnected = connected.use;
+export const useCatchingUp = catchingUp.use;
 
 export interface Answer<Data> {
   data?: Data;
@@ -32,6 +34,7 @@ async function ask<Data>(url: string, signal: AbortSignal): Promise<Answer<Data>
   try {
     const response = await fetch(url, { signal });
     const body = await response.json();
+    if (response.ok) catchingUp.set(body.catchingUp === true);
     return response.ok ? { data: body } : { error: body.message };
   } catch {
     // The header already says that the server is away, and its return brings a new revision.

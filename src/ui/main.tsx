@@ -3,8 +3,8 @@ import { useEffect } from 'preact/hooks';
 import { Link, Route, Switch, useLocation } from 'wouter-preact';
 import { BusView } from './bus/bus-view.js';
 import { CostsView } from './costs/costs-view.js';
-import { useConnected } from './live.js';
-import { Empty } from './parts/notices.js';
+import { useCatchingUp, useConnected } from './live.js';
+import { Empty, Notice } from './parts/notices.js';
 import { type RunAddress, RunView } from './run/run-view.js';
 import { RunsView } from './runs/runs-view.js';
 import { toggleTheme, useTheme } from './theme.js';
@@ -24,6 +24,7 @@ function focusSearch(event: KeyboardEvent) {
 function App() {
   const [path] = useLocation();
   const connected = useConnected();
+  const catchingUp = useCatchingUp();
   const theme = useTheme();
   const current = VIEWS.find(({ href }) => path.startsWith(href)) ?? VIEWS[0];
   useEffect(() => {
@@ -54,6 +55,11 @@ function App() {
         </button>
       </header>
       <main id="main" tabIndex={-1}>
+        {catchingUp && (
+          <Notice tone="warn">
+            <strong>The index is catching up.</strong> Until it has, lists and totals leave out some stored spans.
+          </Notice>
+        )}
         <Switch>
           <Route path="/" component={RunsView} />
           <Route path="/runs" component={RunsView} />

@@ -75,6 +75,7 @@ export const call = (attributes = {}, fields = {}) =>
   span(
     {
       'spanledger.kind': 'model',
+      'spanledger.event_types': ['model.invoke', 'cost.record'],
       'gen_ai.request.model': 'gpt-4o',
       'gen_ai.usage.input_tokens': 100,
       'gen_ai.usage.output_tokens': 10,

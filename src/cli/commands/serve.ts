@@ -1,12 +1,14 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError } from 'commander';
+import type { Retention } from '../../ledger/store/retention.js';
 import { startInspector } from '../../server/server.js';
-import { repeated, Status } from '../command.js';
+import { orgDefaultOption, repeated, Status } from '../command.js';
 import { printable, type Terminal } from '../terminal.js';
 
 const MAX_WARNINGS_A_MINUTE = 20;
 
-interface ServeOptions {
+interface ServeOptions extends Retention {
+  orgDefault?: string;
   port: number;
   host: string;
   dataDir: string;
@@ -21,22 +23,21 @@ export function declare(program: Command): Command {
     .option('--port <number>', 'port for the receiver and the page; 0 takes a free one', parsePort, 4318)
     .option('--host <address>', 'address to listen on', parseFilled, '127.0.0.1')
     .option('--data-dir <folder>', 'where traces are stored', parseFilled, '.spanledger')
+    .option('--keep-days <days>', 'delete spans this many whole days after the day they ended', parseDays(1))
+    .option('--keep-content-days <days>', 'the same for prompts and other content; 0 stores none', parseDays(0))
+    .addOption(orgDefaultOption())
     .option('--allow-host <name>', 'another name that the Host header may have; may be repeated', repeated);
 }
 
 /** Runs until SIGINT or SIGTERM. */
 export async function run(open: string[], options: ServeOptions, terminal: Terminal): Promise<number> {
-  const { port, host, dataDir, allowHost: allowHosts } = options;
+  const { host, dataDir, allowHost: allowHosts } = options;
   const { url, close } = await startInspector({
-    port,
-    host,
-    dataDir,
+    ...options,
     open,
     allowHosts,
     onWarning: throttledWarnings(terminal),
-    onBytes: terminal.progress(),
   });
-  terminal.endProgress();
   const stopped = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
   try {
     if (!/^(localhost|127\.[\d.]+|::1)$/.test(host)) {
@@ -49,6 +50,11 @@ export async function run(open: string[], options: ServeOptions, terminal: Termi
   }
   return Status.ok;
 }
+
+const parseDays = (least: number) => (text: string) => {
+  if (/^\d{1,5}$/.test(text) && Number(text) >= least) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number of days, from ${least}.`);
+};
 
 function parsePort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) < 65_536) return Number(text);

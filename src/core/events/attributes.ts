@@ -31,6 +31,8 @@ export const GenAi = {
 /** Users store these: a released key keeps its name and meaning. */
 export const Spanledger = {
   orgId: 'spanledger.org_id',
+  /** On a resource: the tenant of its raw spans that get none otherwise. `serve --org-default` sets it. */
+  defaultOrgId: 'spanledger.default_org_id',
   kind: 'spanledger.kind',
   eventTypes: 'spanledger.event_types',
   costUsd: 'spanledger.cost_usd',

@@ -10,12 +10,16 @@ export interface Found {
   skipped: string[];
 }
 
-/** Expands folders, at any depth and in name order. Rejects if a path does not exist. */
-export async function findFiles(paths: readonly string[]): Promise<Found> {
+/** Expands folders, at any depth and in name order. Rejects if a path does not exist, unless it `mayBeGone`. */
+export async function findFiles(paths: readonly string[], mayBeGone = false): Promise<Found> {
   const found: Found = { files: [], skipped: [] };
   const visited = new Set<string>();
   async function visit(path: string, named: boolean): Promise<void> {
-    const stats = await stat(path);
+    const stats = await stat(path).catch((error) => {
+      // A server's retention removes files at any moment.
+      if (error.code !== 'ENOENT' || (named && !mayBeGone)) throw error;
+    });
+    if (!stats) return;
     if (!stats.isDirectory()) {
       found[named || (stats.isFile() && TRACE_FILE.test(path)) ? 'files' : 'skipped'].push(path);
       return;

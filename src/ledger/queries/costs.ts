@@ -1,39 +1,36 @@
-import * as z from 'zod/mini';
-import { QueryError } from '../query-error.js';
-import { scoresOf } from '../store/scores.js';
-import type { SpanIndex } from '../store/span-index.js';
-import { sumOf, totalsOf } from '../store/totals.js';
-import type { Query } from './query.js';
-import { choicesOf } from './runs/list.js';
+import type { Snapshot } from '../store/span-index.js';
+import { sumOf } from '../store/spend.js';
+import { choices } from './choices.js';
+import { totalsOf } from './figures.js';
+import type { Filter } from './filter.js';
+import { missingCalls } from './missing-calls.js';
+import { scores } from './scores.js';
 import type { Costs } from './shapes.js';
-import type { Dimension, SpendRow } from './spend/row.js';
+import { type SpendRow, spend } from './spend.js';
 
-const DAY_MILLIS = 86_400_000;
-const DAY = z.iso.date();
-
-export function costs(index: SpanIndex, { org, from = '0001-01-01', to = '9999-12-31' }: Query): Costs {
-  if (!DAY.safeParse(from).success || !DAY.safeParse(to).success) {
-    throw new QueryError('invalid', 'from and to must be days, such as 2026-03-31');
-  }
-  const keep = ({ day = '', org: own }: SpendRow): boolean => (!org || own === org) && day >= from && day <= to;
-  const by = (dimension: Dimension) =>
-    index.spending
-      .rows([dimension], (row) => !row.judge && keep(row))
-      .filter((row) => row.calls > 0 || row.picodollars > 0n || row.unpricedCalls > 0)
-      .map((row) => ({ name: row[dimension], totals: totalsOf(row) }));
-  const rows = index.spending.rows(['org'], keep);
-  const [start, end] = [Date.parse(from), Date.parse(to) + DAY_MILLIS];
-  const evaluations = index.evaluations.filter((each) => {
-    const ended = each.start + each.duration;
-    return (!org || each.labels.org === org) && ended >= start && ended < end;
-  });
+export async function costs(snapshot: Snapshot, filter: Filter): Promise<Costs> {
+  const byOrg = await spend(snapshot, filter, ['org']);
+  // There are few of these together, and one pass over the calls is quicker than three.
+  const byRest = await spend(snapshot, filter, ['agent', 'model', 'day']);
+  const agents = byOrg.filter(({ judge }) => !judge);
   return {
-    orgs: choicesOf(index.orgs),
-    total: totalsOf(sumOf(rows.filter((row) => !row.judge))),
-    withoutTenant: totalsOf(sumOf(rows.filter((row) => row.org === undefined))),
-    judges: totalsOf(sumOf(rows.filter((row) => row.judge))),
-    invalidSpans: sumOf(rows).invalidSpans,
-    by: { org: by('org'), agent: by('agent'), model: by('model'), day: by('day') },
-    scores: scoresOf(evaluations, true),
+    orgs: (await choices(snapshot, filter)).orgs,
+    total: totalsOf(sumOf(agents)),
+    withoutTenant: totalsOf(sumOf(agents.filter(({ keys }) => keys[0] === undefined))),
+    judges: totalsOf(sumOf(byOrg.filter(({ judge }) => judge))),
+    invalidSpans: sumOf(byOrg).invalidSpans,
+    missingCalls: await missingCalls(snapshot, filter),
+    by: { org: byKey(byOrg, 0), agent: byKey(byRest, 0), model: byKey(byRest, 1), day: byKey(byRest, 2) },
+    scores: await scores(snapshot, filter),
   };
+}
+
+/** The agents' spend by one of the rows' keys, in its order. */
+function byKey(rows: SpendRow[], index: number): Costs['by']['org'] {
+  const groups = new Map<string | undefined, SpendRow[]>();
+  for (const row of rows) {
+    if (row.judge || !(row.calls > 0 || row.picodollars > 0n || row.unpricedCalls > 0)) continue;
+    if (!groups.get(row.keys[index])?.push(row)) groups.set(row.keys[index], [row]);
+  }
+  return [...groups.keys()].sort().map((name) => ({ name, totals: totalsOf(sumOf(groups.get(name) ?? [])) }));
 }

@@ -5,10 +5,15 @@ import type { Page } from './shapes.js';
 export type Query = Record<string, string | undefined>;
 
 /** A page past the end gives the last one, since a filter or a link may have outlived it. */
-export function pageOf<Item>(all: readonly Item[], query: Query, pageSize: number): Page<Item> {
+export function pageIn(total: number, query: Query, pageSize: number) {
   if (!/^[1-9]\d*$/.test(query.page ?? '1')) throw new QueryError('invalid', 'page must be a whole number from 1');
-  const page = Math.min(Number(query.page ?? 1), Math.max(1, Math.ceil(all.length / pageSize)));
-  return { items: all.slice((page - 1) * pageSize, page * pageSize), total: all.length, page, pageSize };
+  const page = Math.min(Number(query.page ?? 1), Math.max(1, Math.ceil(total / pageSize)));
+  return { total, page, pageSize, limit: `LIMIT ${pageSize} OFFSET ${(page - 1) * pageSize}` };
+}
+
+export function pageOf<Item>(all: readonly Item[], query: Query, pageSize: number): Page<Item> {
+  const { total, page } = pageIn(all.length, query, pageSize);
+  return { items: all.slice((page - 1) * pageSize, page * pageSize), total, page, pageSize };
 }
 
 /** The option that a parameter names, if it is given. */

@@ -1,14 +1,23 @@
 // What the queries answer with. The page shares these types; times are Unix milliseconds.
 import type { AnyEvent } from '../../core/events/decode.js';
 import type { Json } from '../../core/json/json.js';
-import type { Dimension } from './spend/row.js';
 
-export type { AnyEvent, Dimension, Json };
+export type { AnyEvent, Json };
+
+export type Dimension = 'org' | 'agent' | 'model' | 'day';
+
+/** Part of every answer. */
+export interface Freshness {
+  /** Set while the index is catching up with the record, and so the answer may leave out stored spans. */
+  catchingUp?: true;
+}
 
 export interface Totals {
   calls: number;
   /** Of the priced calls; absent if there were calls and none was priced. */
   usd?: number;
+  /** Of the unpriced calls that have an estimate. It is no part of `usd`. */
+  estimateUsd?: number;
   infraUsd: number;
   /** Absent if there were calls and none reported usage. */
   tokens?: number;
@@ -192,6 +201,7 @@ export interface Costs {
   withoutTenant: Totals;
   judges: Totals;
   invalidSpans: number;
+  missingCalls: { org: string; calls: number }[];
   /** `name` is absent for spend without a tenant or agent. */
   by: Record<Dimension, { name?: string; totals: Totals }[]>;
   scores: ScoreRow[];

@@ -19,30 +19,31 @@ const CUT_OFF: Position = { cutOff: true };
 
 /** Divides a trace's spans into runs, whatever order they came in. Ordinary spans outside every run are in none. */
 export function groupIntoRuns(outlines: readonly Outline[]): Group[] {
-  const byId = new Map<string | undefined, Outline>(outlines.map((outline) => [outline.id, outline]));
+  const byId = new Map<string | undefined, Outline>(outlines.map((outline) => [outline.spanId, outline]));
   const positions = new Map<Outline, Position>();
   const rooted: Group[] = [];
   const rootless = new Map<string, Group>();
 
   /** The application's own spans between a run and its work may never be exported. */
-  function nextAbove({ parentId, enclosingId }: Outline): Outline | undefined {
-    const parent = byId.get(parentId);
-    return parent?.kind ? parent : (byId.get(enclosingId) ?? parent);
+  function nextAbove({ parentId, directParentId }: Outline): Outline | undefined {
+    const parent = byId.get(directParentId ?? parentId);
+    return parent?.kind ? parent : (byId.get(parentId) ?? parent);
   }
 
   function groupFor(outline: Outline, above: Position): Group | undefined {
-    const { kind, labels, conversation } = outline;
-    if (kind !== 'run' && (above.group || kind === undefined)) return above.group;
+    const { kind, orgId, conversationId, layer } = outline;
+    if (kind === 'call_range') return undefined;
+    const group = mayJoin(outline, above.group) ? above.group : undefined;
+    if (kind !== 'run' && (group || kind === undefined)) return group;
     if (above.cutOff && belongsToAgent(outline)) {
-      const key = JSON.stringify([labels.org, conversation]);
+      const key = JSON.stringify([orgId, conversationId]);
       if (!rootless.has(key)) rootless.set(key, { root: undefined, members: [] });
       return rootless.get(key);
     }
     // A commit between runs, such as a seed, is for the bus inspector alone.
-    if (kind === 'state' && labels.framework === 'ag_ui' && labels.org) return undefined;
-    const group = { root: outline, members: [] };
-    rooted.push(group);
-    return group;
+    if (kind === 'state' && layer === 'ag_ui' && orgId) return undefined;
+    rooted.push({ root: outline, members: [] });
+    return rooted.at(-1);
   }
 
   for (const outline of outlines) {
@@ -66,16 +67,22 @@ export function groupIntoRuns(outlines: readonly Outline[]): Group[] {
   return [...rooted, ...[...rootless.values()].filter((group) => !adopt(group, rooted))];
 }
 
-function belongsToAgent({ kind, labels }: Outline): boolean {
+/** A run is shown whole to whoever may see its tenant, so it holds no span of another. */
+function mayJoin({ orgId }: Outline, group: Group | undefined): boolean {
+  const owner = group?.members[0]?.orgId;
+  return orgId === undefined || owner === undefined || orgId === owner;
+}
+
+function belongsToAgent({ kind, recorded, agentName }: Outline): boolean {
   if (kind === 'run') return false;
-  return kind === 'agent' ? labels.recorded : kind === 'evaluation' || labels.agent !== undefined;
+  return kind === 'agent' ? recorded === true : kind === 'evaluation' || agentName !== undefined;
 }
 
 /** All of a trace is below the run that began it. A run with a parent may have a sibling whose root never came. */
 function adopt({ members }: Group, rooted: Group[]): boolean {
   const [only, another] = rooted;
   if (!only?.root || another || only.root.parentId !== undefined) return false;
-  if (members[0]?.labels.org !== only.root.labels.org) return false;
+  if (members[0]?.orgId !== only.root.orgId) return false;
   only.members = only.members.concat(members);
   return true;
 }

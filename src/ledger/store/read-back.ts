@@ -1,38 +1,38 @@
 import type { OtlpSpan } from '../../core/otlp/read-json.js';
-import type { StoredLine } from '../files/stored-line.js';
+import { readRequests } from '../files/read.js';
 import { QueryError } from '../query-error.js';
+import type { IndexedFile } from './indexed-file.js';
+import type { Place } from './outline.js';
+import type { Snapshot } from './span-index.js';
 
-const LINES_AT_ONCE = 16;
-
-export interface StoredSpan {
+export interface StoredSpan extends Place {
   traceId: string;
-  id: string;
-  line: StoredLine;
+  spanId: string;
 }
 
-/** These spans in full, in the same order. Each line is read once. */
-export async function readBack(stored: readonly StoredSpan[]): Promise<OtlpSpan[]> {
-  const waiting = new Map(stored.map((each, index) => [each.traceId + each.id, index]));
-  const lines = new Set(stored.map(({ line }) => line)).values();
-  const spans = new Array<OtlpSpan>(stored.length);
+/** These spans as they were stored, content and all, in the same order. Each request is read once. */
+export async function readBack({ files }: Snapshot, wanted: readonly StoredSpan[]): Promise<OtlpSpan[]> {
+  const spans = new Map<StoredSpan, OtlpSpan>();
+  const fileIds = new Set(wanted.map(({ file }) => file));
+  for (const file of files.values()) {
+    if (!fileIds.has(file.id)) continue;
+    const inFile = wanted.filter((span) => span.file === file.id).sort((a, b) => a.position - b.position);
+    await readFrom(file, inFile, spans);
+  }
+  if (spans.size < wanted.length) throw new QueryError('gone', 'The file that held these spans has changed');
+  return wanted.map((span) => spans.get(span) as OtlpSpan);
+}
 
-  async function readLines(): Promise<void> {
-    for (const line of lines) {
-      for (const span of await line.read()) {
-        const key = span.traceId + span.spanId;
-        const index = waiting.get(key);
-        if (index === undefined || stored[index]?.line !== line) continue;
-        spans[index] = span;
-        waiting.delete(key);
-      }
+async function readFrom({ path }: IndexedFile, wanted: StoredSpan[], found: Map<StoredSpan, OtlpSpan>) {
+  const byKey = new Map(wanted.map((span) => [`${span.position} ${span.traceId}${span.spanId}`, span]));
+  const positions = [...new Set(wanted.map(({ position }) => position))];
+  function onProblem({ fatal, message }: { fatal?: boolean; message: string }): void {
+    if (fatal) throw new QueryError('gone', `The file that held these spans cannot be read: ${message}`);
+  }
+  for await (const { spans, position } of readRequests(path, { onProblem, only: positions })) {
+    for (const span of spans) {
+      const stored = byKey.get(`${position} ${span.traceId}${span.spanId}`);
+      if (stored && !found.has(stored)) found.set(stored, span);
     }
   }
-
-  try {
-    await Promise.all(Array.from({ length: LINES_AT_ONCE }, readLines));
-  } catch (error) {
-    throw new QueryError('gone', `The file that held these spans cannot be read: ${(error as Error).message}`);
-  }
-  if (waiting.size > 0) throw new QueryError('gone', 'The file that held these spans has changed since it was opened');
-  return spans;
 }

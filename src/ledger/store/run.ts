@@ -1,90 +1,66 @@
-import type { OtlpSpan } from '../../core/otlp/read-json.js';
-import type { RunSummary } from '../queries/shapes.js';
 import type { Group } from './grouping.js';
-import type { Outline } from './outline.js';
-import { readBack } from './read-back.js';
-import { scoresByJudge } from './scores.js';
-import { sumOf, totalsOf } from './totals.js';
+import type { Outline, Score } from './outline.js';
+import { addSpend, isJudge, noSpend, spendOf } from './spend.js';
 
-/** A run as it stands, with what the list sorts and filters by. When more spans arrive, a new one replaces it. */
+/** A run as it stands, with what lists sort and filter by. */
 export class Run {
   /** The root, or else the first span. */
   readonly head: Outline;
+  /** By start. */
   readonly members: readonly Outline[];
   readonly rootMissing: boolean;
   readonly duration: number;
-  readonly usd: number;
-  readonly tokens: number;
+  readonly lastEnd: number = 0;
+  /** The agents' own, without that of judges. */
+  readonly spend = noSpend();
+  readonly scores: Score[] = [];
   readonly violations: number = 0;
   readonly invalidSpans: number = 0;
-  readonly scored: boolean = false;
-  readonly unpriced: boolean;
+  /** Those that worked in it, judges aside. */
+  readonly agents = new Set<string>();
 
   constructor(
     readonly traceId: string,
     { root, members }: Group,
   ) {
-    this.members = members.toSorted((a, b) => a.start - b.start);
+    this.members = members.toSorted((a, b) => a.startMillis - b.startMillis);
     this.head = root ?? (this.members[0] as Outline);
     this.rootMissing = !root;
-    let end = this.head.start;
-    for (const { start, duration, highlights, spend, kind } of members) {
-      if (kind !== 'evaluation' && !spend?.judge) end = Math.max(end, start + duration);
-      if (highlights?.violation) this.violations++;
-      if (highlights?.evaluation) this.scored = true;
-      this.invalidSpans += spend?.invalidSpans ?? 0;
+    let workEnd = this.head.startMillis;
+    for (const span of this.members) {
+      this.lastEnd = Math.max(this.lastEnd, span.ended);
+      if (span.charge && !isJudge(span)) addSpend(this.spend, spendOf(span));
+      if (span.score) this.scores.push(span.score);
+      if (span.violation) this.violations++;
+      if (span.invalid) this.invalidSpans++;
+      if (isJudge(span) || span.kind === 'evaluation') continue;
+      workEnd = Math.max(workEnd, span.startMillis + span.duration);
+      if (span.agentName !== undefined && !span.workflow) this.agents.add(span.agentName);
     }
-    this.duration = root?.duration ?? end - this.head.start;
-    const spend = this.#spend(false);
-    this.usd = Number(spend.picodollars);
-    this.tokens = spend.totalTokens;
-    this.unpriced = spend.unpricedCalls + spend.callsWithoutUsage > 0;
+    if (this.head.workflow) this.agents.delete(this.head.agentName as string);
+    this.duration = root?.duration ?? workEnd - this.head.startMillis;
+  }
+
+  get name(): string {
+    return this.head.agentName ?? this.head.name;
   }
 
   get status(): string {
-    return this.rootMissing ? 'incomplete' : this.head.labels.status;
+    return this.rootMissing ? 'incomplete' : this.head.status;
+  }
+
+  get errorType(): string | undefined {
+    return this.rootMissing ? undefined : this.head.errorType;
   }
 
   get preview(): string | undefined {
-    return this.head.highlights?.preview ?? this.members.find((each) => each.highlights?.preview)?.highlights?.preview;
+    return this.head.preview ?? this.members.find(({ preview }) => preview)?.preview;
   }
 
-  /** Reads these members' spans back, content and all. */
-  read(members = this.members): Promise<OtlpSpan[]> {
-    return readBack(members.map(({ id, line }) => ({ traceId: this.traceId, id, line })));
-  }
-
-  summary(): RunSummary {
-    const { id, labels, conversation, start } = this.head;
-    const agents = this.members.filter(
-      (each) => !each.labels.workflow && !each.spend?.judge && each.kind !== 'evaluation',
-    );
-    const judgeSpend = this.#spend(true);
-    return {
-      traceId: this.traceId,
-      spanId: id,
-      name: labels.agent ?? labels.name,
-      agents: [...new Set(agents.flatMap((each) => each.labels.agent ?? []))].filter(
-        (agent) => !labels.workflow || agent !== labels.agent,
-      ),
-      org: labels.org,
-      framework: labels.framework,
-      conversation,
-      preview: this.preview,
-      status: this.status,
-      rootMissing: this.rootMissing,
-      start,
-      duration: this.duration,
-      spans: this.members.length,
-      invalidSpans: this.invalidSpans,
-      violations: this.violations,
-      spend: totalsOf(this.#spend(false)),
-      judgeSpend: judgeSpend.calls > 0 ? totalsOf(judgeSpend) : undefined,
-      scores: scoresByJudge(this.members),
-    };
-  }
-
-  #spend(judge: boolean) {
-    return sumOf(this.members.flatMap(({ spend }) => (spend?.judge === judge ? spend : [])));
+  /** The names that a search looks in, besides the preview and the conversation. */
+  searchText(): string {
+    const names = new Set<string | undefined>();
+    for (const { name, agentName, layer } of this.members) names.add(name).add(agentName).add(layer);
+    return [...names].join('\n');
   }
 }

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readRequests } from '../../../src/ledger/files/read.js';
 import { SeenSpans } from '../../../src/ledger/files/seen.js';
-import { call, cli, cliJson, line, request, tempFile, tempFolder } from '../../cli/helpers.js';
+import { call, cli, cliJson, line, parseLines, request, tempFile, tempFolder } from '../../cli/helpers.js';
 
 const spans = ['Zoë', 'a "{[" \\', '日本'].map((name) => call({ 'gen_ai.agent.name': name }));
 const lines = spans.map((span) => line(span));
@@ -15,6 +15,12 @@ const callsIn = async (content) => {
   const { totals, status, err } = await cliJson(['report', tempFile(content)]);
   return { calls: totals[0]?.calls ?? 0, status, err };
 };
+
+/** For many small inputs: `events` needs no index for spans that our processor has finished. */
+async function callsPiped(chunks) {
+  const { out, status, err } = await cli(['events', '--type', 'cost.record'], chunks);
+  return { calls: parseLines(out).length, status, err };
+}
 
 const FORMS = {
   'a BOM': `\ufeff${clean}`,
@@ -44,18 +50,22 @@ test.each(Object.entries(FORMS))('%s gives the clean result, as a file and piped
   ).toEqual(expected);
 });
 
-test.each(Object.entries(FORMS))('with %s, a stored line reads its own spans again', async (_, content) => {
+test.each(Object.entries(FORMS))('with %s, a request can be read again by its position', async (_, content) => {
   expect.hasAssertions();
-  for await (const found of readRequests(tempFile(content), { onProblem: ({ message }) => expect.fail(message) })) {
-    expect(await found.stored().read()).toEqual(found.spans);
+  const path = tempFile(content);
+  const onProblem = ({ message }) => expect.fail(message);
+  for await (const { spans, position } of readRequests(path, { onProblem })) {
+    const again = [];
+    for await (const found of readRequests(path, { onProblem, only: [position] })) again.push(...found.spans);
+    expect(again).toEqual(spans);
   }
 });
 
 test('a last line torn anywhere is only a warning', async () => {
   const last = Buffer.from(lines[2]);
   for (let length = 1; length < last.length - 1; length += 3) {
-    const { totals, status, err } = await cliJson(['report'], [lines[0], last.subarray(0, length)]);
-    expect([totals[0].calls, status]).toEqual([1, 0]);
+    const { calls, status, err } = await callsPiped([lines[0], last.subarray(0, length)]);
+    expect([calls, status]).toEqual([1, 0]);
     expect(err).toBe('warning: <stdin>:2: the last line is incomplete, and was skipped\n');
   }
 });
@@ -63,8 +73,8 @@ test('a last line torn anywhere is only a warning', async () => {
 test('a piece that a killed writer left, with its next request glued on, is only a warning', async () => {
   const first = Buffer.from(lines[0]);
   for (let length = 1; length < first.length - 1; length += 3) {
-    const { totals, status, err } = await cliJson(['report'], [first.subarray(0, length), lines[1], lines[2]]);
-    expect([totals[0].calls, status]).toEqual([2, 0]);
+    const { calls, status, err } = await callsPiped([first.subarray(0, length), lines[1], lines[2]]);
+    expect([calls, status]).toEqual([2, 0]);
     expect(err).toBe('warning: <stdin>:1: a request was cut off by the next one, and was skipped\n');
   }
 });
@@ -73,8 +83,8 @@ test('a line that is cut short, or has other text before a request, is an error 
   const starts = ['oops ', '{"resourceSpans":[}}'];
   for (let length = 1; length < lines[0].length - 2; length += 7) starts.push(`${lines[0].slice(0, length)}\n`);
   for (const start of starts) {
-    const { totals, status, err } = await cliJson(['report'], [start, lines[1], lines[2]]);
-    expect([totals[0].calls, status]).toEqual([2, 2]);
+    const { calls, status, err } = await callsPiped([start, lines[1], lines[2]]);
+    expect([calls, status]).toEqual([2, 2]);
     expect(err).toMatch(/^error: <stdin>:1: not valid JSON/);
   }
 });

@@ -115,7 +115,7 @@ test('the list filters, searches and sorts', async () => {
     span({ trace: 2, id: 2, parent: 1, kind: 'violation' }),
     modelSpan({ trace: 2, id: 3, parent: 1, agent: 'B', usd: 2 }),
     runSpan({ trace: 3, id: 1, agent: 'C', start: 2, 'spanledger.org_id': 'globex' }),
-    modelSpan({ trace: 3, id: 2, parent: 1, agent: 'C', model: 'llama' }),
+    modelSpan({ trace: 3, id: 2, parent: 1, agent: 'C', model: 'llama', 'spanledger.org_id': 'globex' }),
   );
   const cases = [
     [{}, 'CBA'],
@@ -177,7 +177,7 @@ test.each([
 test('a run whose file was removed says so', async () => {
   const { post, request, dataDir } = await serve();
   await post(runSpan({ id: 1 }));
-  for (const name of readdirSync(dataDir)) rmSync(join(dataDir, name));
+  for (const name of readdirSync(dataDir)) if (name.endsWith('.gz')) rmSync(join(dataDir, name));
   const response = await request('/api/run/events', { traceId: hex(1, 32) });
   expect([response.status, (await response.json()).message]).toEqual([410, expect.stringContaining('cannot be read')]);
 });
@@ -212,7 +212,7 @@ test.each([1, -1])('a call whose usage came on a second span is one call with a 
   const { run, graph, spans } = await get('run', { traceId: hex(1, 32) });
   expect(run.spend).toMatchObject({ calls: 1, usd: 0.5, callsWithoutUsage: 0 });
   expect(graph.agents).toEqual([{ name: 'Planner', modelCalls: 1, toolCalls: 0 }]);
-  expect(spans.find(({ spanId }) => spanId === hex(3)).spend).toMatchObject({ usd: 0.5, tokens: 110 });
+  expect(spans.find(({ spanId }) => spanId === hex(2)).spend).toMatchObject({ usd: 0.5, tokens: 110 });
 });
 
 test("the graph counts emitted model calls, as the run's total does", async () => {

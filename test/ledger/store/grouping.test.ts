@@ -1,20 +1,17 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { spansFromOtlp } from '../../../src/core/otlp/read-json.js';
-import { SpanIndex } from '../../../src/ledger/store/span-index.js';
+import { outlineOf } from '../../../src/ledger/store/outline.js';
+import { resolveTrace } from '../../../src/ledger/store/trace.js';
 import { agentSpan, modelSpan, runSpan, scoreSpan, span } from '../../server/support.js';
 
-/** Each run as its status and its spans' ids, with a look at the index after every span. */
+/** Each run as its status and its spans' ids. */
 function runsOf(spans) {
-  const index = new SpanIndex();
-  for (const each of spans) {
-    index.add(spansFromOtlp({ resourceSpans: [{ scopeSpans: [{ spans: [each] }] }] }, expect.unreachable), {});
-    index.runs();
-  }
-  const idsIn = (run) => run.members.map(({ id }) => Number.parseInt(id, 16)).sort((a, b) => a - b);
-  return index
-    .runs()
-    .map((run) => `${run.status} ${idsIn(run)}`)
+  const read = spansFromOtlp({ resourceSpans: [{ scopeSpans: [{ spans }] }] }, expect.unreachable);
+  const outlines = read.map((each) => outlineOf(each, { file: 1, position: 0 }));
+  const idsIn = (run) => run.members.map(({ spanId }) => Number.parseInt(spanId, 16)).sort((a, b) => a - b);
+  return resolveTrace({ id: '', outlines })
+    .runs.map((run) => `${run.status} ${idsIn(run)}`)
     .sort();
 }
 

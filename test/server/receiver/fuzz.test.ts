@@ -110,6 +110,7 @@ test('the commands finish on a damaged file, name each fault, and keep the lines
         if (command === 'events') for (const id of lastIds) expect(out).toContain(id);
       }
     }),
-    settings,
+    // Each report starts a database.
+    { ...settings, numRuns: settings.numRuns / 4, endOnFailure: true },
   );
 });

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
 import { onTestFinished } from 'vitest';
 import { startInspector } from '../../../src/server/server.js';
 import { tempFolder } from '../../cli/helpers.js';
@@ -15,7 +16,7 @@ export async function startServer({ dataDir = join(tempFolder(), 'data'), ...opt
   onTestFinished(server.close);
   const files = () =>
     readdirSync(dataDir)
-      .filter((name) => name.endsWith('.jsonl'))
+      .filter((name) => name.endsWith('.jsonl.gz'))
       .map((name) => join(dataDir, name));
   return {
     ...server,
@@ -24,7 +25,7 @@ export async function startServer({ dataDir = join(tempFolder(), 'data'), ...opt
     files,
     stored: () =>
       files()
-        .map((file) => readFileSync(file, 'utf8'))
+        .map((file) => gunzipSync(readFileSync(file)))
         .join(''),
     /** Not fetch, which refuses to set Host. */
     async send(body, headers = {}, { method = 'POST', path = '/v1/traces' } = {}) {

@@ -1,32 +1,14 @@
 import { once } from 'node:events';
-import { appendFileSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { request as httpRequest } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
-import { beforeEach, expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { createRecorder, OtlpExporter } from '../../../src/index.js';
 import { call, cli, cliJson, line, parseLines, request, tempFile, tempFolder } from '../../cli/helpers.js';
 import { startTracing } from '../../support/tracing.js';
 import { PROTOBUF, startServer } from './helpers.js';
-
-const added = vi.hoisted(() => []);
-vi.mock('../../../src/server/inspector.js', async (original) => {
-  const { createInspector } = await original();
-  return {
-    createInspector() {
-      const inspector = createInspector();
-      const add = (spans, stored) => {
-        added.push({ spans, stored });
-        inspector.add(spans, stored);
-      };
-      return { ...inspector, add };
-    },
-  };
-});
-beforeEach(() => {
-  added.length = 0;
-});
 
 const MIB = 2 ** 20;
 
@@ -59,18 +41,20 @@ test('a request is one line of a private file by the time it is acknowledged', a
   expect([server.dataDir, ...server.files()].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
 });
 
-test('a restart reopens stored and named files, past a torn line, and every handle reads its own spans', async () => {
+test('a restart reopens stored and named files, past a torn line, and reads each span back', async () => {
   const spans = [call({ 'gen_ai.agent.name': 'Zoë' }), call(), call(), call()];
   const first = await startServer();
   for (const span of spans.slice(0, 2)) await first.send(line(span));
   await first.close();
-  appendFileSync(first.files()[0], '{"resourceSpans":[{"sco');
+  appendFileSync(first.files()[0], readFileSync(first.files()[0]).subarray(0, 40));
 
   const second = await startServer({ dataDir: first.dataDir, open: [tempFile(gzipSync(line(spans[2])), 'c.gz')] });
   await second.send(line(spans[3]));
-  expect(added.map((entry) => entry.spans[0].spanId)).toEqual([0, 1, 0, 1, 2, 3].map((index) => spans[index].spanId));
-  for (const { spans: given, stored } of added) expect(await stored.read()).toEqual(given);
-  expect(second.warnings).toEqual([expect.stringContaining(':3: the last line is incomplete')]);
+  for (const { traceId, spanId } of spans) {
+    const response = await fetch(`${second.url}/api/span?${new URLSearchParams({ traceId, spanId })}`);
+    expect((await response.json()).events[0].span_id).toBe(spanId);
+  }
+  expect(second.warnings).toEqual([expect.stringContaining('the last line is incomplete')]);
   expect(await cliJson(['report', first.dataDir])).toMatchObject({ status: 0, totals: [{ calls: 3 }] });
 });
 
@@ -84,7 +68,6 @@ test('nothing is acknowledged while it cannot be stored, and a deleted folder is
   const body = line(call());
   expect((await server.send(body)).status).toBe(200);
   expect(server.stored()).toBe(body);
-  expect(added).toHaveLength(2);
 });
 
 test('a malformed span is rejected alone, and is not stored', async () => {

@@ -1,7 +1,7 @@
 import type { OtlpSpan } from '../../../core/otlp/read-json.js';
 import { textOf } from '../../files/text-of.js';
-import { eventsOf } from '../../store/outline.js';
 import type { AgentGraph, Handoff } from '../shapes.js';
+import { eventsOf } from '../span-events.js';
 import type { Branch } from './tree.js';
 
 /** Who worked in a run, and how the work reached them. */
@@ -14,21 +14,21 @@ export function agentGraph(tree: Branch[], spans: OtlpSpan[]): AgentGraph {
   }
 
   const nested = new Map<string, AgentGraph['calls'][number]>();
-  const workflows = new Set(tree.map(({ outline: { labels } }) => labels.workflow && labels.agent));
+  const workflows = new Set(tree.map(({ outline }) => outline.workflow && outline.agentName));
   // The agent at work at each depth above the current span; null below a judge.
   const callers: (string | null | undefined)[] = [];
   for (const { outline, depth } of tree) {
-    const { kind, labels } = outline;
+    const { kind, workflow, agentName } = outline;
     const caller = callers[depth - 1];
     const judging = caller === null || kind === 'evaluation';
-    const isWork = kind === 'model' || kind === 'tool' || (kind === 'agent' && !labels.workflow);
-    const name = isWork || !workflows.has(labels.agent) ? labels.agent : undefined;
+    const isWork = kind === 'model' || kind === 'tool' || (kind === 'agent' && !workflow);
+    const name = isWork || !workflows.has(agentName) ? agentName : undefined;
     callers[depth] = judging ? null : (name ?? caller);
     if (judging || name === undefined) continue;
     const agent = agentNamed(name);
     // Not every model span is a call of its own, and an emitted call is no model span.
-    agent.modelCalls += outline.spend?.calls ?? 0;
-    if (kind === 'tool') agent.toolCalls++;
+    if (outline.charge?.isCall) agent.modelCalls++;
+    if (kind === 'tool' && !outline.isRepeat) agent.toolCalls++;
     if (caller && caller !== name) nested.set(JSON.stringify([caller, name]), { from: caller, to: name });
   }
 

@@ -3,8 +3,8 @@ import { messageText } from '../../../core/genai/message-text.js';
 import { isObject, type Json } from '../../../core/json/json.js';
 import type { OtlpSpan } from '../../../core/otlp/read-json.js';
 import { textOf } from '../../files/text-of.js';
-import { timeOf } from '../../store/outline.js';
 import type { Turn } from '../shapes.js';
+import { timeOf } from '../span-events.js';
 import { eventsInOrder } from './detail.js';
 
 /** A run as a person would tell it. Frameworks repeat a message at each level; here it is said once. */

@@ -2,56 +2,44 @@ import { ERROR_TYPE } from '../../../core/events/attributes.js';
 import { decodeSpan } from '../../../core/events/decode.js';
 import type { OtlpSpan } from '../../../core/otlp/read-json.js';
 import { textOf } from '../../files/text-of.js';
-import { eventsOf, timeOf } from '../../store/outline.js';
-import type { Run } from '../../store/run.js';
-import { threadKeyOf } from '../../store/threads.js';
-import { totalsOf } from '../../store/totals.js';
+import type { Outline } from '../../store/outline.js';
+import type { Snapshot } from '../../store/span-index.js';
+import { spendOf } from '../../store/spend.js';
+import { totalsOf } from '../figures.js';
 import { pageOf, type Query } from '../query.js';
-import type { EventList, RunDetail, SpanDetail, SpanRow, Totals } from '../shapes.js';
-import type { Spend } from '../spend/row.js';
+import type { EventList, RunDetail, RunSummary, SpanDetail, SpanRow, ThreadKey } from '../shapes.js';
+import { eventsOf, timeOf } from '../span-events.js';
 import { agentGraph } from './agent-graph.js';
+import { type FoundRun, openSpans } from './find.js';
+import { summariesOf } from './summary.js';
 import { depthFirst } from './tree.js';
 
 const EVENTS_A_PAGE = 200;
 
 /** Reads only the few spans that outlines cannot stand in for, so the size of a run's prompts does not slow it. */
-export async function runDetail(run: Run): Promise<RunDetail> {
+export async function runDetail(snapshot: Snapshot, { run, key }: FoundRun): Promise<RunDetail> {
   const { members } = run;
-  const inThread = members.find(
-    ({ kind, labels }) => labels.framework === 'ag_ui' && (kind === 'run' || kind === 'state'),
-  );
-  const spans = await run.read(
-    members.filter((each) => each === inThread || each.kind === 'handoff' || each.spend?.invalidSpans),
+  const spans = await openSpans(
+    snapshot,
+    members.filter(({ kind, invalid }) => kind === 'handoff' || invalid),
   );
   const reasons = new Map(spans.map((span) => [span.spanId, decodeSpan(span, { trustCustomEvents: true }).invalid]));
   const tree = depthFirst(run);
   return {
-    run: run.summary(),
-    spans: tree.map(({ outline: { id, labels, kind, start, duration, spend }, depth }): SpanRow => {
-      const { name, status } = labels;
-      return {
-        spanId: id,
-        name,
-        kind,
-        depth,
-        start,
-        duration,
-        status,
-        spend: spend && shareOf(spend),
-        invalid: reasons.get(id),
-      };
+    run: (await summariesOf(snapshot, [key]))[0] as RunSummary,
+    spans: tree.map(({ outline, depth }): SpanRow => {
+      const { spanId, name, kind, startMillis: start, duration, status } = outline;
+      const spend = outline.charge && totalsOf(spendOf(outline));
+      return { spanId, name, kind, depth, start, duration, status, spend, invalid: reasons.get(spanId) };
     }),
     graph: agentGraph(tree, spans),
-    hasContent: run.preview !== undefined || members.some(({ labels }) => labels.hasContent),
-    thread: spans.map(threadKeyOf).find(Boolean),
+    hasContent: members.some(({ hasContent }) => hasContent),
+    thread: members.map(threadKeyOf).find(Boolean),
   };
 }
 
-/** A span that completes another's call takes that call off the counts of unknowns, which its own row need not show. */
-function shareOf(spend: Spend): Totals | undefined {
-  if (!(spend.calls || spend.totalTokens || spend.picodollars)) return undefined;
-  const unpricedCalls = Math.max(0, spend.unpricedCalls);
-  return totalsOf({ ...spend, unpricedCalls, callsWithoutUsage: Math.max(0, spend.callsWithoutUsage) });
+function threadKeyOf({ thread, orgId, conversationId }: Outline): ThreadKey | undefined {
+  return thread && { org: orgId as string, scope: thread.scope, thread: conversationId as string };
 }
 
 export function eventsInOrder(spans: OtlpSpan[], wants?: (type: string) => boolean) {
@@ -66,7 +54,8 @@ export function runEvents(spans: OtlpSpan[], query: Query): EventList {
   return { ...pageOf(matching, query, EVENTS_A_PAGE), types: [...types].sort() };
 }
 
-export function spanDetail(span: OtlpSpan): SpanDetail {
+export async function spanDetail(snapshot: Snapshot, outline: Outline): Promise<SpanDetail> {
+  const span = (await openSpans(snapshot, [outline]))[0] as OtlpSpan;
   const { attributes, resource, status } = span;
   return { events: eventsOf(span), attributes, resource, error: status.message || textOf(attributes[ERROR_TYPE]) };
 }

@@ -1,73 +1,47 @@
-import type { Labels, Outline } from '../../store/outline.js';
-import type { Run } from '../../store/run.js';
-import type { SpanIndex } from '../../store/span-index.js';
-import { choose, pageOf, type Query, wordsOf } from '../query.js';
+import { allOf, literal } from '../../store/database.js';
+import type { Snapshot } from '../../store/span-index.js';
+import { listText } from '../../store/tables.js';
+import { choices } from '../choices.js';
+import { type Filter, where } from '../filter.js';
+import { choose, pageIn, type Query, wordsOf } from '../query.js';
 import type { RunList } from '../shapes.js';
+import { summariesOf } from './summary.js';
 
 const PAGE_SIZE = 50;
-const MAX_CHOICES = 1000;
 
-const SORT_KEYS: Record<string, (run: Run) => number> = {
-  duration: (run) => run.duration,
-  tokens: (run) => run.tokens,
-  cost: (run) => run.usd,
+const SORT_KEYS = { duration: 'duration_ms', tokens: 'coalesce(total_tokens, 0)', cost: 'coalesce(picodollars, 0)' };
+
+const FLAGS = {
+  violations: 'violations > 0',
+  scores: 'scores > 0',
+  unpriced: 'coalesce(unpriced_calls, calls_without_usage) > 0',
+  invalid: 'invalid_spans > 0',
 };
 
-const FLAGS: Record<string, (run: Run) => boolean> = {
-  violations: (run) => run.violations > 0,
-  scores: (run) => run.scored,
-  unpriced: (run) => run.unpriced,
-  invalid: (run) => run.invalidSpans > 0,
-};
-
-export const choicesOf = (names: Set<string>): string[] => [...names].sort().slice(0, MAX_CHOICES);
-
-export function listRuns(index: SpanIndex, query: Query): RunList {
-  const { org, agent, status } = query;
-  const flag = choose(query, 'has', FLAGS);
-  const key = choose(query, 'sort', SORT_KEYS) ?? ((run: Run) => run.head.start);
-  const sign = choose(query, 'order', { asc: 1, desc: -1 }) ?? -1;
-  const searches = wordsOf(query.q).map(searchFor);
-  const all = index.runs();
-  const matching = all.filter(
-    (run) =>
-      (!org || run.head.labels.org === org) &&
-      (!status || run.status === status) &&
-      (!flag || flag(run)) &&
-      (!agent || run.members.some(({ labels }) => labels.agent === agent)) &&
-      searches.every((matches) => matches(run)),
+export async function listRuns(snapshot: Snapshot, filter: Filter, query: Query): Promise<RunList> {
+  const { database } = snapshot;
+  const key = choose(query, 'sort', SORT_KEYS) ?? 'started';
+  const order = choose(query, 'order', { asc: 'ASC', desc: 'DESC' }) ?? 'DESC';
+  const condition = allOf(where('runs', filter), choose(query, 'has', FLAGS), ...wordsOf(query.q).map(searchFor));
+  const { total } = await database.one<{ total: number }>(
+    `SELECT count(*) AS total FROM store.runs WHERE ${condition}`,
   );
-  // Sorting positions in a flat array of keys does not chase a pointer for each comparison.
-  const keys = Float64Array.from(matching.map((run) => sign * key(run)));
-  const order = matching
-    .map((_, position) => position)
-    .sort((a, b) => (keys[a] as number) - (keys[b] as number) || b - a);
-  const page = pageOf(order, query, PAGE_SIZE);
-  return {
-    ...page,
-    items: page.items.map((position) => (matching[position] as Run).summary()),
-    stored: all.length,
-    orgs: choicesOf(index.orgs),
-    agents: choicesOf(index.agents),
-  };
+  const { limit, ...page } = pageIn(total, query, PAGE_SIZE);
+  const runs = await database.all<{ run: number }>(`
+    SELECT run FROM store.runs WHERE ${condition} ORDER BY ${key} ${order}, started DESC, run DESC ${limit}`);
+  const items = await summariesOf(
+    snapshot,
+    runs.map(({ run }) => run),
+  );
+  return { ...page, items, ...(await choices(snapshot, filter)) };
 }
 
-function searchFor(word: string): (run: Run) => boolean {
-  const has = (text: string | undefined): boolean => text?.toLowerCase().includes(word) ?? false;
+function searchFor(word: string): string {
+  const places = ['search_text', 'org', 'preview', 'conversation'].map(
+    (column) => `contains(lower(${column}), ${literal(word)})`,
+  );
   // Short words such as "add" or "42" would match ids by chance.
-  const isId = /^[0-9a-f]{8,}$/.test(word);
-  const verdicts = new Map<Labels, boolean>();
-  function inSpan({ id, labels }: Outline): boolean {
-    let verdict = verdicts.get(labels);
-    if (verdict === undefined) {
-      verdict = [labels.name, labels.org, labels.agent, labels.framework].some(has);
-      verdicts.set(labels, verdict);
-    }
-    return verdict || (isId && id === word);
-  }
-  return (run) =>
-    run.members.some(inSpan) ||
-    has(run.preview) ||
-    has(run.head.conversation) ||
-    (isId && run.traceId.startsWith(word));
+  if (/^[0-9a-f]{8,}$/.test(word)) places.push(`starts_with(trace_id, ${literal(word)})`);
+  if (/^[0-9a-f]{16}$/.test(word)) places.push(`contains(span_ids, ${literal(listText([word]))})`);
+  return `(${places.join(' OR ')})`;
 }

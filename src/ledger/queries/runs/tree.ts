@@ -8,8 +8,9 @@ export interface Branch {
 
 /** Members come with their parents first and their siblings by start time. A span without its parent is at the top. */
 export function depthFirst({ members, head }: Run): Branch[] {
-  const ids = new Set(members.map(({ id }) => id));
-  const above = ({ parentId, enclosingId }: Outline) => (ids.has(parentId as string) ? parentId : enclosingId);
+  const ids = new Set(members.map(({ spanId }) => spanId));
+  const above = ({ parentId, directParentId }: Outline) =>
+    ids.has(directParentId as string) ? directParentId : parentId;
   const children = new Map<string | undefined, Outline[]>();
   for (const member of members.toReversed()) {
     if (!children.get(above(member))?.push(member)) children.set(above(member), [member]);
@@ -22,7 +23,7 @@ export function depthFirst({ members, head }: Run): Branch[] {
     for (let branch = stack.pop(); branch; branch = stack.pop()) {
       if (tree.has(branch.outline)) continue;
       tree.set(branch.outline, branch);
-      for (const outline of children.get(branch.outline.id) ?? []) stack.push({ outline, depth: branch.depth + 1 });
+      for (const outline of children.get(branch.outline.spanId) ?? []) stack.push({ outline, depth: branch.depth + 1 });
     }
   }
   return [...tree.values()];

@@ -3,8 +3,8 @@ import { contentOf } from '../../../core/events/readers.js';
 import { isObject, type Json } from '../../../core/json/json.js';
 import type { OtlpSpan } from '../../../core/otlp/read-json.js';
 import { textOf } from '../../files/text-of.js';
-import { durationOf, eventsOf, startOf, timeOf } from '../../store/outline.js';
 import type { BusEntry, Commit, RawEvent } from '../shapes.js';
+import { durationOf, eventsOf, startOf, timeOf } from '../span-events.js';
 import { changesOf } from './replay.js';
 
 const CAUSE_OF_TAG: ReadonlyMap<string, string> = new Map([

@@ -1,23 +1,11 @@
 import jsonPatch from 'fast-json-patch';
 import { hashJson } from '../../../core/json/hash.js';
 import type { Json } from '../../../core/json/json.js';
-import type { Threads } from '../../store/threads.js';
-import { choose, found, pageOf, type Query, wordsOf } from '../query.js';
-import type { BusDetail, BusEntry, Page, ThreadSummary, Timeline } from '../shapes.js';
+import { choose, found, pageOf, type Query } from '../query.js';
+import type { BusDetail, BusEntry, Timeline } from '../shapes.js';
 import { changesOf, replay } from './replay.js';
 
-const THREADS_A_PAGE = 100;
 const ENTRIES_A_PAGE = 500;
-
-export function listThreads(threads: Threads, query: Query): Page<ThreadSummary> {
-  const words = wordsOf(query.find);
-  const matching = threads.summaries().filter(({ org, scope = '', thread }) => {
-    const text = `${org} ${scope} ${thread}`.toLowerCase();
-    return words.every((word) => text.includes(word));
-  });
-  matching.sort((a, b) => b.last - a.last);
-  return pageOf(matching, query, THREADS_A_PAGE);
-}
 
 export function timeline(entries: BusEntry[], query: Query): Timeline {
   const type = choose(query, 'show', { commit: 'commit', event: 'event' });

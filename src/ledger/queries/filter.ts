@@ -1,0 +1,136 @@
+import * as z from 'zod/mini';
+import { QueryError } from '../query-error.js';
+import { allOf, literal, literals } from '../store/database.js';
+import { listText } from '../store/tables.js';
+import type { Query } from './query.js';
+
+const DAY_MILLIS = 86_400_000;
+
+/** What every query is about. All matches are exact, and null asks for rows that have no such value. */
+export interface Filter {
+  /** The only tenant that the asker may see, or undefined if any. It never comes from a request's parameters. */
+  allowedOrg: string | undefined;
+  /** Unix milliseconds. A span belongs to the moment at which it ended; `from` is included and `to` is not. */
+  from?: number;
+  to?: number;
+  orgs?: readonly (string | null)[];
+  agent?: string | null;
+  conversation?: string | null;
+  labels?: Readonly<Record<string, string | null>>;
+  /** Of calls. They select other rows through their run, as do the next two groups. */
+  model?: string | null;
+  provider?: string | null;
+  /** Of runs. */
+  status?: string;
+  errorType?: string;
+  /** Of scores. Both ends of the range are included. */
+  judge?: string;
+  node?: string;
+  minScore?: number;
+  maxScore?: number;
+}
+
+/** The filter in a request's parameters. A label is `label.KEY=VALUE`, and the period is in whole UTC days. */
+export function filterOf(query: Query, allowedOrg: string | undefined): Filter {
+  const { org, agent, conversation, model, provider, status, errorType, judge, node } = query;
+  const labels = Object.entries(query).flatMap(([key, value]) =>
+    /^label\../.test(key) ? [[key.slice(6), value]] : [],
+  );
+  const to = dayIn(query.to);
+  return {
+    allowedOrg,
+    from: dayIn(query.from),
+    to: to === undefined ? undefined : to + DAY_MILLIS,
+    orgs: org === undefined ? undefined : [org],
+    labels: Object.fromEntries(labels),
+    minScore: scoreIn(query.minScore),
+    maxScore: scoreIn(query.maxScore),
+    ...{ agent, conversation, model, provider, status, errorType, judge, node },
+  };
+}
+
+function dayIn(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (z.iso.date().safeParse(text).success) return Date.parse(text);
+  throw new QueryError('invalid', 'from and to must be days, such as 2026-03-31');
+}
+
+function scoreIn(text: string | undefined): number | undefined {
+  if (text === undefined || Number.isFinite(Number(text))) return text === undefined ? undefined : Number(text);
+  throw new QueryError('invalid', 'minScore and maxScore must be numbers');
+}
+
+/** A label's value, as SQL. */
+export const labelSql = (key: string): string =>
+  `json_extract_string(labels, ${literal(`/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`)})`;
+
+/** For any table with tenants. */
+export const ofTenants = ({ allowedOrg, orgs }: Filter): string =>
+  allOf(
+    is('org', allowedOrg),
+    orgs && `(org IN (${literals(orgs.filter((org) => org !== null))})${orgs.includes(null) ? ' OR org IS NULL' : ''})`,
+  );
+
+export const inPeriod = ({ from, to }: Filter, first = 'ended', last = 'ended'): string =>
+  allOf(from !== undefined && `${first} >= ${from}`, to !== undefined && `${last} < ${to}`);
+
+/** The condition for the rows of a table that the filter selects. */
+export function where(table: 'runs' | 'calls' | 'scores' | 'tool_calls', filter: Filter): string {
+  const { status, errorType, model, provider, judge, node, minScore, maxScore } = filter;
+  const ofRuns = allOf(is('status', status), is('error_type', errorType));
+  const ofCalls = allOf(is('model', model), is('provider', provider));
+  const ofScores = allOf(
+    is('judge', judge),
+    is('node', node),
+    minScore !== undefined && `score >= ${minScore}`,
+    maxScore !== undefined && `score <= ${maxScore}`,
+  );
+  const throughRun = (other: string, own: string, shared: string): string | false =>
+    other === table ? own : own !== 'true' && `run IN (SELECT run FROM store.${other} WHERE ${own} AND ${shared})`;
+  // The runs behind a figure are those with a row that the figure counts.
+  const shared = table === 'runs' ? ofSpans(filter) : ofTenants(filter);
+  return allOf(
+    table === 'runs' ? ofWholeRuns(filter) : ofSpans(filter),
+    throughRun('runs', ofRuns, ofTenants(filter)),
+    throughRun('calls', ofCalls, shared),
+    throughRun('scores', ofScores, shared),
+  );
+}
+
+function ofSpans(filter: Filter): string {
+  return allOf(
+    ofTenants(filter),
+    inPeriod(filter),
+    is('agent', filter.agent),
+    is('conversation', filter.conversation),
+    ofLabels(filter),
+  );
+}
+
+/** A run is in a period that it overlaps. It has the agents of all its spans, and the labels of its root or a call. */
+function ofWholeRuns(filter: Filter): string {
+  const { agent, allowedOrg, conversation } = filter;
+  const withCall = (condition: string) =>
+    `run IN (SELECT run FROM store.calls WHERE ${condition} AND ${ofTenants({ allowedOrg })})`;
+  const labels = ofLabels(filter);
+  return allOf(
+    ofTenants(filter),
+    inPeriod(filter, 'last_ended', 'started'),
+    is('conversation', conversation),
+    agent === null && withCall('agent IS NULL'),
+    typeof agent === 'string' && `(name = ${literal(agent)} OR contains(agents, ${literal(listText([agent]))}))`,
+    labels !== 'true' && `(${labels} OR ${withCall(labels)})`,
+  );
+}
+
+function ofLabels({ labels = {} }: Filter): string {
+  const has = ([key, value]: [string, string | null]): string =>
+    // Looking for the text first spares most rows the parsing.
+    allOf(value !== null && `contains(labels, ${literal(JSON.stringify(value))})`, is(labelSql(key), value));
+  return allOf(...Object.entries(labels).map(has));
+}
+
+export function is(column: string, value: string | null | undefined): string | undefined {
+  if (value === undefined) return undefined;
+  return value === null ? `${column} IS NULL` : `${column} = ${literal(value)}`;
+}

@@ -1,0 +1,65 @@
+import type { OtlpSpan } from '../../../core/otlp/read-json.js';
+import type { Outline } from '../../store/outline.js';
+import { readBack } from '../../store/read-back.js';
+import type { Run } from '../../store/run.js';
+import type { Snapshot } from '../../store/span-index.js';
+import { type ResolvedTrace, resolveTrace } from '../../store/trace.js';
+import { storedTraces, withIds } from '../../store/trace-table.js';
+import type { Filter } from '../filter.js';
+import { found, type Query } from '../query.js';
+import { asResolved } from '../resolved-span.js';
+
+export interface FoundRun {
+  run: Run;
+  /** Its key in the tables. */
+  key: number;
+}
+
+/** The run that holds the span, or else the trace's first run. */
+export async function findRun(snapshot: Snapshot, filter: Filter, query: Query): Promise<FoundRun> {
+  const spanId = query.spanId?.toLowerCase();
+  const holds = (matches: (span: Outline) => boolean) => (run: Run) => run.members.some(matches);
+  const match = await findIn(snapshot, query, ({ runs }, traceKey) => {
+    const allowed = runs.filter(({ head }) => allows(filter, head));
+    const run = spanId
+      ? (allowed.find(holds((span) => span.spanId === spanId)) ??
+        allowed.find(holds((span) => (span.directParentId ?? span.parentId) === spanId)))
+      : allowed[0];
+    return run && { run, key: traceKey + 1 + runs.indexOf(run) };
+  });
+  return found(match, 'run');
+}
+
+export async function findSpan(snapshot: Snapshot, filter: Filter, query: Query): Promise<Outline> {
+  const isIt = ({ spanId }: Outline): boolean => spanId === query.spanId?.toLowerCase();
+  const match = await findIn(snapshot, query, ({ spans, runs }) => {
+    // An ordinary span has no tenant but that of its run.
+    const inRuns = runs.flatMap(({ head, members }) => (allows(filter, head) ? members : []));
+    return inRuns.find(isIt) ?? spans.find((span) => isIt(span) && allows(filter, span));
+  });
+  return found(match, 'span');
+}
+
+/** These spans with their content, in our shape and as their trace makes them. */
+export async function openSpans(snapshot: Snapshot, outlines: readonly Outline[]): Promise<OtlpSpan[]> {
+  return (await readBack(snapshot, outlines)).map((span, index) => asResolved(span, outlines[index] as Outline));
+}
+
+const allows = ({ allowedOrg }: Filter, { orgId }: Outline): boolean =>
+  allowedOrg === undefined || orgId === allowedOrg;
+
+async function findIn<Match>(
+  { database }: Snapshot,
+  { traceId = '' }: Query,
+  find: (trace: ResolvedTrace, key: number) => Match | undefined,
+): Promise<Match | undefined> {
+  const id = traceId.toLowerCase();
+  if (!/^[0-9a-f]{32}$/.test(id)) return undefined;
+  for await (const parts of storedTraces(database, withIds([id]))) {
+    for (const part of parts) {
+      const match = part.id === id ? find(resolveTrace(part), part.key) : undefined;
+      if (match) return match;
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,144 @@
+import { randomBytes } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Stamp, stampOf } from '../files/stamp.js';
+import { type Database, literal, literals } from './database.js';
+import { rowsOf, writeRows } from './rows.js';
+import { TABLE_NAMES, TABLES, type TableName } from './tables.js';
+import type { Trace } from './trace.js';
+
+/** The rows of about this many spans are kept in memory, and make a full segment. */
+export const SEGMENT_SPANS = 100_000;
+const MAX_DROPPED_IN_SEGMENT = 1000;
+
+/** The rows up to a key, as a Parquet file for each table that has any. The files never change. */
+export interface Segment {
+  lastKey: number;
+  spans: number;
+  files: { table: TableName; path: string; stamp: Stamp }[];
+  /** The keys of its traces that have been replaced or removed since. */
+  dropped: number[];
+}
+
+/** Keeps the tables, each a view in the schema `store` over the saved segments and the recent rows in memory. */
+export class Segments {
+  #recent = { spans: 0, dropped: [] as number[] };
+  #lastKey: number;
+
+  constructor(
+    private readonly database: Database,
+    public saved: Segment[],
+  ) {
+    this.#lastKey = saved.at(-1)?.lastKey ?? 0;
+  }
+
+  get recentSpans(): number {
+    return this.#recent.spans;
+  }
+
+  async create(): Promise<void> {
+    const tables = TABLE_NAMES.map((name) => {
+      const columns = Object.entries(TABLES[name]).map(([column, { type }]) => `"${column}" ${type}`);
+      return `CREATE TABLE recent.${name} (${columns});`;
+    });
+    await this.database.run(`
+      SET GLOBAL parquet_metadata_cache = true;
+      CREATE SCHEMA store; CREATE SCHEMA recent; CREATE TABLE recent.dropped (key BIGINT); ${tables.join('')}`);
+    await this.#showSaved();
+  }
+
+  /** Puts these traces in place of those with these keys. */
+  async replace(keys: readonly number[], traces: readonly Trace[]): Promise<void> {
+    for (const key of keys) (this.saved.find(({ lastKey }) => key <= lastKey) ?? this.#recent).dropped.push(key);
+    await this.#appendDropped(keys);
+    const rows = rowsOf(traces, () => ++this.#lastKey);
+    for (const name of TABLE_NAMES.filter((table) => rows[table].length > 0)) {
+      await this.database.append('recent', name, (appender) => writeRows(appender, name, rows[name]));
+    }
+    for (const { outlines } of traces) this.#recent.spans += outlines.length;
+  }
+
+  /**
+   * Writes the recent rows to a folder, and rewrites segments that have dropped many traces, or any if `purge`. It
+   * changes nothing unless `commit` accepts the new list of segments.
+   */
+  async save(folder: string, commit: (saved: Segment[]) => void, purge = false): Promise<void> {
+    const kept = [...this.saved];
+    const written: string[] = [];
+    try {
+      const newest = this.#recent.spans > 0 ? [await this.#write(folder, this.#takeSmall(kept), true, written)] : [];
+      for (const [index, segment] of kept.entries()) {
+        if (segment.dropped.length > (purge ? 0 : MAX_DROPPED_IN_SEGMENT)) {
+          kept[index] = await this.#write(folder, [segment], false, written);
+        }
+      }
+      const saved = [...kept, ...newest].filter(({ spans }) => spans > 0);
+      commit(saved);
+      this.saved = saved;
+    } catch (error) {
+      for (const path of written) rmSync(path, { force: true });
+      throw error;
+    }
+    this.#recent = { spans: 0, dropped: [] };
+    await this.database.run(
+      [...TABLE_NAMES, 'dropped']
+        .map((name) => `CREATE OR REPLACE TABLE recent.${name} AS FROM recent.${name} LIMIT 0;`)
+        .join(''),
+    );
+    await this.#showSaved();
+  }
+
+  /** Takes the last segments to merge with the recent rows, such that sizes double and so few are small. */
+  #takeSmall(segments: Segment[]): Segment[] {
+    const taken: Segment[] = [];
+    let spans = this.#recent.spans;
+    for (let last = segments.at(-1); last; last = segments.at(-1)) {
+      if (last.spans > 2 * spans || last.spans + spans > SEGMENT_SPANS) break;
+      spans += last.spans;
+      taken.unshift(segments.pop() as Segment);
+    }
+    return taken;
+  }
+
+  async #write(folder: string, sources: Segment[], withRecent: boolean, written: string[]): Promise<Segment> {
+    const name = randomBytes(6).toString('hex');
+    const files: Segment['files'] = [];
+    for (const table of TABLE_NAMES) {
+      const path = join(folder, `${name}-${table}.parquet`);
+      written.push(path);
+      // One trace is read at a time, and a row group is the least that can be read.
+      const grouping = table === 'traces' ? ', ROW_GROUP_SIZE 2048' : '';
+      const { Count } = await this.database.one<{ Count: number }>(`
+        COPY (${liveRows(table, sources, withRecent)} ORDER BY key) TO ${literal(path)} (COMPRESSION zstd${grouping})`);
+      if (Count > 0) files.push({ table, path, stamp: await stampOf(path) });
+      else rmSync(path);
+    }
+    const segment = { lastKey: withRecent ? this.#lastKey : (sources.at(-1) as Segment).lastKey, files, dropped: [] };
+    const { spans = 0 } = await this.database.one<{ spans?: number }>(
+      `SELECT sum(spans) AS spans FROM (${liveRows('traces', [segment], false)})`,
+    );
+    return { ...segment, spans };
+  }
+
+  async #showSaved(): Promise<void> {
+    await this.#appendDropped(this.saved.flatMap(({ dropped }) => dropped));
+    const views = TABLE_NAMES.map((name) => `CREATE OR REPLACE VIEW store.${name} AS ${liveRows(name, this.saved)};`);
+    await this.database.run(views.join(''));
+  }
+
+  async #appendDropped(keys: readonly number[]): Promise<void> {
+    if (keys.length === 0) return;
+    await this.database.append('recent', 'dropped', (appender) => {
+      for (const key of keys) {
+        appender.appendDouble(key);
+        appender.endRow();
+      }
+    });
+  }
+}
+
+function liveRows(table: TableName, segments: Pick<Segment, 'files'>[], withRecent = true): string {
+  const paths = segments.flatMap(({ files }) => files.filter((file) => file.table === table).map(({ path }) => path));
+  const saved = paths.length > 0 ? `FROM read_parquet([${literals(paths)}], hive_partitioning = false) UNION ALL` : '';
+  return `FROM (${saved} FROM recent.${table} WHERE ${withRecent}) ANTI JOIN recent.dropped USING (key)`;
+}
