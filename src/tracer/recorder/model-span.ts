@@ -121,7 +121,6 @@ export class ModelSpan extends Activity {
       settings: { serviceTier: this.#serviceTier },
       startMillis: this.startMillis,
     });
-    late.set(Spanledger.eventTypes, ['cost.record']);
     late.set(Spanledger.duplicateOf, this.span.spanContext().spanId);
     late.end(response);
   }

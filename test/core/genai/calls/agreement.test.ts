@@ -1,12 +1,10 @@
 import { context, trace } from '@opentelemetry/api';
-import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { eventsFromOtlp } from '../../../../src/index.js';
 import { ModelSpan } from '../../../../src/tracer/recorder/model-span.js';
 import { Source } from '../../../../src/tracer/recorder/source.js';
 import { startTracing } from '../../../support/tracing.js';
-import { CHAT, inputTokensOn } from '../libraries/helpers.js';
+import { CHAT, eventsIn, inputTokensOn } from '../libraries/helpers.js';
 
 const plans = fc.record({
   /** Outermost first. Only the SDK sees cached tokens, and the usage of a stream that broke. */
@@ -64,8 +62,6 @@ function summary(events) {
   };
 }
 
-const read = (spans) => eventsFromOtlp(JSON.parse(Buffer.from(JsonTraceSerializer.serializeRequest(spans)).toString()));
-
 test('the processor and a reader count each call once, with its fullest usage, in any order', async () => {
   const tracing = startTracing();
   let [seen, sent] = [0, 0];
@@ -106,7 +102,7 @@ test('the processor and a reader count each call once, with its fullest usage, i
       expect(summary(tracing.events)).toEqual(expected);
       expect(inputTokensOn(finished)).toBe(paid.reduce((sum, { tokens }) => sum + tokens, 0));
       for (const spans of [raw, finished, [...raw, ...finished]])
-        expect(summary(read(shuffled(spans)))).toEqual(expected);
+        expect(summary(eventsIn(shuffled(spans)))).toEqual(expected);
     }),
     { seed: 14, numRuns: 300 },
   );

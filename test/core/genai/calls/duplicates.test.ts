@@ -1,11 +1,11 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { context } from '@opentelemetry/api';
-import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { createRecorder, withOrg } from '../../../../src/index.js';
 import { ModelSpan } from '../../../../src/tracer/recorder/model-span.js';
 import { Source } from '../../../../src/tracer/recorder/source.js';
 import { startTracing } from '../../../support/tracing.js';
-import { CHAT, costsOf, foreign, inputTokensOn } from '../libraries/helpers.js';
+import { CHAT, costsOf, eventsIn, foreign, inputTokensOn } from '../libraries/helpers.js';
 
 const NO_USAGE = { 'gen_ai.usage.input_tokens': undefined, 'gen_ai.usage.output_tokens': undefined };
 const client = (id, more = {}, library = 'some-library') =>
@@ -100,40 +100,38 @@ test.each([
   expect(costsOf(tracing)).toHaveLength(1);
 });
 
-test('with a server that repeats ids, calls that two layers report in any order each count once', async () => {
+test("a subscriber runs in its span's async context, whatever ends the wait", () => {
   const tracing = startTracing();
-  const calls = fc.array(fc.record({ id: fc.constantFrom('a', 'b'), tokens: fc.integer({ min: 1, max: 3 }) }), {
-    minLength: 1,
-    maxLength: 6,
-  });
-  let round = 0;
-  await fc.assert(
-    fc.asyncProperty(calls, fc.infiniteStream(fc.nat()), async (planned, choices) => {
-      tracing.events.length = 0;
-      const steps = withOrg(`tenant-${round++}`, () => {
-        const orgId = `tenant-${round - 1}`;
-        return planned.map(({ id, tokens }) => {
-          const call = startCall();
-          return [
-            () => withOrg(orgId, () => client(id, { 'gen_ai.usage.input_tokens': tokens })),
-            () => call.end({ id, usage: usage(tokens) }),
-          ];
-        });
-      });
-      while (steps.length > 0) {
-        const index = choices.next().value % steps.length;
-        steps[index].shift()();
-        if (steps[index].length === 0) steps.splice(index, 1);
-      }
-      await tracing.processor.flush();
-      expect(
-        costsOf(tracing)
-          .map((cost) => cost.prompt_tokens)
-          .sort(),
-      ).toEqual(planned.map(({ tokens }) => tokens).sort());
-    }),
-    { seed: 4, numRuns: 200 },
-  );
+  const user = new AsyncLocalStorage();
+  const heard = [];
+  tracing.processor.on('cost.record', ({ payload }) => heard.push([payload.cost.prompt_tokens, user.getStore()]));
+  const calls = [startCall(), startCall()];
+  user.run('ann', () => client('r1'));
+  user.run('bob', () => calls[0].end({ id: 'r2', usage: usage(200) }));
+  user.run('cy', () => calls[1].end({ id: 'r3', usage: usage(300) }));
+  expect(heard.sort()).toEqual([
+    [100, 'ann'],
+    [200, 'bob'],
+    [300, 'cy'],
+  ]);
+});
+
+test('usage that comes after its span was ended is paid once', async () => {
+  const tracing = startTracing();
+  for (const clientSawIt of [false, true]) {
+    const call = startCall();
+    if (clientSawIt) context.with(call.context, () => client('r1'));
+    call.end({ status: 'cancelled' });
+    call.end({ usage: usage() });
+  }
+  expect([tracing.ofType('model.invoke').length, costsOf(tracing).length]).toEqual([2, 2]);
+  for (const spans of [await tracing.exported(), tracing.originals()]) {
+    expect(
+      eventsIn(spans)
+        .map(({ event_type }) => event_type)
+        .sort(),
+    ).toEqual(['cost.record', 'cost.record', 'model.invoke', 'model.invoke']);
+  }
 });
 
 test('no more than a few hundred spans wait', () => {

@@ -1,4 +1,6 @@
 import { trace } from '@opentelemetry/api';
+import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
+import { eventsFromOtlp } from '../../../../src/index.js';
 
 export const MARKER = 'zq-private-7731';
 
@@ -27,3 +29,7 @@ export function foreign(
 export const costsOf = (tracing) => tracing.ofType('cost.record').map(({ payload }) => payload.cost);
 export const inputTokensOn = (spans) =>
   spans.reduce((sum, span) => sum + (span.attributes['gen_ai.usage.input_tokens'] ?? 0), 0);
+
+/** The events that a reader finds in these spans. */
+export const eventsIn = (spans) =>
+  eventsFromOtlp(JSON.parse(Buffer.from(JsonTraceSerializer.serializeRequest(spans)).toString()));

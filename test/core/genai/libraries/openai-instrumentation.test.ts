@@ -40,7 +40,8 @@ async function reply(url, { body }) {
     });
   }
   const message = { role: 'assistant', content: MARKER };
-  const usage = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
+  const long = { prompt_tokens: 5000, total_tokens: 5010, prompt_tokens_details: { cached_tokens: 4000 } };
+  const usage = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110, ...(JSON.parse(body).user && long) };
   const completion = { id, model, usage, choices: [{ index: 0, finish_reason: 'stop', message, delta: message }] };
   return JSON.parse(body).stream
     ? new Response(`data: ${JSON.stringify(completion)}\n\ndata: [DONE]\n\n`)
@@ -69,6 +70,23 @@ test.each([
     { org_id: 'initech', payload: { cost: { api_cost_usd: CHAT_USD } } },
   ]);
   expect(textOf(await tracing.exported())).not.toContain(MARKER);
+});
+
+test('a prompt that is long enough to be cached has only an estimate', async () => {
+  const [tracing, client] = start();
+  await withOrg('a', () => client.chat.completions.create({ model, messages, user: 'long' }));
+  expect(tracing.ofType('cost.record')).toMatchObject([
+    { payload: { cost: { api_cost_usd: 'unavailable' } }, metadata: { estimate_usd: (5000 * 2.5 + 10 * 10) / 1e6 } },
+  ]);
+});
+
+test("under an adapter, that prompt is priced with the adapter's cached tokens", async () => {
+  const [tracing, client] = start();
+  const agent = agentOn(OpenAIChatCompletionsModel, client).clone({
+    modelSettings: { providerData: { user: 'long' } },
+  });
+  await withOrg('a', () => run(agent, 'Hi'));
+  expect(costsOf(tracing)).toMatchObject([{ api_cost_usd: (1000 * 2.5 + 4000 * 1.25 + 10 * 10) / 1e6 }]);
 });
 
 function langChainOn(client) {
