@@ -64,7 +64,7 @@ export class Pipeline {
     normalise(view, { binding, recording, node }, this.#parts.policy);
     stampTenant(view, binding?.orgId);
     stampLabels(view, binding);
-    const facts = recording ? factsOf(view, 'recorder') : onOurClock(factsOf(view, 'library'), endedAt);
+    const facts = onOurClock(factsOf(view, recording ? 'recorder' : 'library'), endedAt);
     node.outline = facts;
     this.calls.add(view, facts, node);
   }
@@ -95,7 +95,7 @@ export class Pipeline {
     copy.attributes[Spanledger.standby] = true;
     this.#price(copy);
     this.#listEventTypes(copy);
-    return (this.#parts.delivery as { standBy?(span: FinishedSpan): () => void } | undefined)?.standBy?.(copy);
+    return this.#parts.delivery?.standBy(copy);
   }
 
   #price(view: SpanView): void {
@@ -138,7 +138,8 @@ export class Pipeline {
 /** The SDK starts a span on a whole millisecond, which can make it seem to overlap the recorder's span before it. */
 function onOurClock(facts: SpanFacts, endedAt: number): SpanFacts {
   const lag = endedAt - facts.endMillis;
-  if (lag > 0 && lag < 2) {
+  if (facts.origin === 'recorder') facts.toldAtMillis = endedAt;
+  else if (lag > 0 && lag < 2) {
     facts.startMillis += lag;
     facts.endMillis = endedAt;
   }

@@ -36,7 +36,7 @@ export function billedSpan(call: readonly CallSpan[]): CallSpan {
     !facts.incomplete,
     (facts.input ?? 0) + (facts.output ?? 0),
     facts.details ?? 0,
-    facts.sawRequest === true,
+    facts.knowsHost === true,
     facts.origin !== 'library',
     -facts.endMillis,
   ]);

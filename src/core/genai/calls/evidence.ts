@@ -4,6 +4,9 @@ import { hasCounts, type SpanFacts } from './facts.js';
 /** How long after a call another layer may still tell of it. */
 export const MAX_GAP_MILLIS = 5000;
 
+/** The recorder's frameworks that stand at a provider's client, below any adapter. */
+const CLIENT_LAYERS: ReadonlySet<unknown> = new Set(['fetch', 'bedrock_runtime']);
+
 type Named = Pick<SpanFacts, 'model' | 'servedModel'>;
 
 /** For a span with nothing but steps between it and a model span around it. `alone` if it is the only such span. */
@@ -22,7 +25,7 @@ export function sameWhenNested(outer: SpanFacts, inner: SpanFacts, alone: boolea
 export function sameReply(one: SpanFacts, other: SpanFacts): boolean {
   if (!sameCounts(one, other) || !mayStandBeside(one, other)) return false;
   if (sameId(one, other)) return overlap(one, other) || sameRequest(one, other);
-  const together = during(one, other) || marksMoment(one) || marksMoment(other);
+  const together = during(one, other) || reportsAfter(one, other) || reportsAfter(other, one);
   return together && sameRequest(one, other) && sameModel(one, other);
 }
 
@@ -81,7 +84,7 @@ function mayMeet(one: SpanFacts, other: SpanFacts): boolean {
     return one.writer !== undefined && other.writer !== undefined && one.writer !== other.writer;
   }
   // No two adapters see one call, but an adapter or `modelCall` may tell of what `traceFetch` saw.
-  return one.sawRequest !== other.sawRequest && one.layer !== other.layer;
+  return isFramework(one) !== isFramework(other);
 }
 
 function mayStandBeside(one: SpanFacts, other: SpanFacts): boolean {
@@ -119,18 +122,15 @@ function overlap(one: SpanFacts, other: SpanFacts): boolean {
 }
 
 /** `modelCall` without a latency marks the moment at which the application told of a call. */
-function marksMoment(facts: SpanFacts): boolean {
-  return isFramework(facts) && facts.startMillis === facts.endMillis;
-}
-
 function reportsAfter(report: SpanFacts, call: SpanFacts): boolean {
-  const delay = report.endMillis - call.endMillis;
-  return marksMoment(report) && delay >= 0 && delay <= MAX_GAP_MILLIS;
+  if (!isFramework(report) || report.startMillis !== report.endMillis) return false;
+  const delay = (report.toldAtMillis ?? report.endMillis) - call.endMillis;
+  return delay >= 0 && delay <= MAX_GAP_MILLIS;
 }
 
 /** Whether an adapter or the application told of the call, as opposed to the client that made it. */
-export function isFramework({ origin, sawRequest }: SpanFacts): boolean {
-  return origin !== 'library' && !sawRequest;
+export function isFramework({ origin, layer }: SpanFacts): boolean {
+  return origin !== 'library' && !CLIENT_LAYERS.has(layer);
 }
 
 function outerFirst(one: SpanFacts, other: SpanFacts): [SpanFacts, SpanFacts] {

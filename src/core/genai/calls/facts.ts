@@ -32,6 +32,8 @@ export interface SpanFacts extends Outline {
   origin: Origin;
   startMillis: number;
   endMillis: number;
+  /** When the recorder ended it, which for a backdated span is after its end. Only the processor knows. */
+  toldAtMillis?: number;
   failed?: boolean;
   /** The process that numbered the call. */
   writer?: string;
@@ -41,8 +43,7 @@ export interface SpanFacts extends Outline {
   /** Whether its operation says that it is a model call. Otherwise only its model and usage suggest so. */
   saysModel?: boolean;
   embeds?: boolean;
-  /** Whether it saw the request leave, and so knows the host. */
-  sawRequest?: boolean;
+  knowsHost?: boolean;
   hasUsage?: boolean;
   input?: number;
   output?: number;
@@ -107,7 +108,7 @@ function addCall(facts: SpanFacts, { attributes, spanId, status }: SpanRecord, i
   facts.responseId = nameOf(attributes[GenAi.responseId]);
   facts.saysModel = kindOfOperation(attributes[GenAi.operation]) === 'model';
   facts.embeds = attributes[GenAi.operation] === 'embeddings';
-  facts.sawRequest = attributes[SERVER_ADDRESS] !== undefined;
+  facts.knowsHost = attributes[SERVER_ADDRESS] !== undefined;
   facts.hasUsage = hasUsage(attributes);
   facts.input = countOf(attributes[GenAi.inputTokens]);
   facts.output = countOf(attributes[GenAi.outputTokens]);

@@ -24,6 +24,9 @@ export function adoptSpan(span: LibrarySpan): { kind: Kind; lostCounts: boolean 
   else if (kind !== 'model') dropBill(attributes);
   else if (lostCounts) attributes[Spanledger.usageGap] = 'partial';
 
+  // The AWS SDK's instrumentation names no operation for `InvokeModel`.
+  if (kind === 'model' && /embed/.test(spelled.name('requestModel') ?? ''))
+    attributes[GenAi.operation] ??= 'embeddings';
   if (kind === 'agent') attributes[GenAi.agentName] ??= spelled.name('name');
   if (kind === 'tool') {
     attributes[GenAi.toolName] ??= attributes['gen_ai.data_source.id'] ?? spelled.name('name') ?? toolNameIn(span.name);

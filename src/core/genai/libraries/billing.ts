@@ -1,6 +1,6 @@
 // What another library's span says about the price of its call.
 import { SpanStatusCode } from '@opentelemetry/api';
-import { GenAi } from '../../events/attributes.js';
+import { GenAi, SERVER_ADDRESS } from '../../events/attributes.js';
 import { defined } from '../../json/json.js';
 import { type Billing, COUNT_KEYS, type UsageGap } from '../billing.js';
 import { anthropicMessages } from '../formats/anthropic.js';
@@ -86,7 +86,11 @@ function gapOf(
   // Anthropic's SDK keeps the counts of a stream that broke or was left.
   const brokeOff = status.code === SpanStatusCode.ERROR || library?.startsWith('com.anthropic.sdk');
   if (brokeOff && attributes[GenAi.finishReasons] === undefined) return 'partial';
-  if (usage.cachedTokens === undefined && WITHOUT_CACHE_COUNTS.has(library)) return 'no_cache_counts';
+  // What OpenRouter charges depends on the host that it chose, and stands only in its reply.
+  if (/openrouter/.test(`${attributes[GenAi.provider]} ${attributes[SERVER_ADDRESS]}`)) return 'partial';
+  // The AI SDK told of no cached tokens for as long as it used this key.
+  const hidesCache = WITHOUT_CACHE_COUNTS.has(library) || attributes['ai.usage.promptTokens'] !== undefined;
+  if (hidesCache && (usage.cachedTokens ?? usage.cacheWriteTokens) === undefined) return 'no_cache_counts';
   if (attributes['anthropic.message.stop_reason'] !== 'refusal') return undefined;
   const refusal = {
     stop_reason: 'refusal',

@@ -43,7 +43,10 @@ function inputOf(span: LibrarySpan): Message[] | undefined {
     );
   }
   if (!isObject(prompt)) return messagesOf(prompt, 'user');
-  const system = prompt.system ?? prompt.instructions ?? (isObject(prompt.config) && prompt.config.systemInstruction);
+  const system =
+    prompt.system ??
+    prompt.instructions ??
+    (isObject(prompt.config) && (prompt.config.systemInstruction ?? prompt.config.system_instruction));
   const turns = prompt.messages ?? prompt.prompt ?? prompt.contents ?? prompt;
   return [...(system ? messagesOf(system, 'system') : []), ...messagesOf(turns, 'user')];
 }
@@ -90,7 +93,14 @@ function messagesOf(value: unknown, defaultRole: string): Message[] {
 }
 
 function messageOf(role: string, content: unknown): Message {
-  return { role, parts: messageParts(content) };
+  return { role, parts: messageParts([content].flat().map(withJavaScriptNames)) };
+}
+
+/** ADK in Python spells Gemini's parts in snake case. */
+function withJavaScriptNames(part: unknown): unknown {
+  if (!isObject(part)) return part;
+  if (part.function_call) return { functionCall: part.function_call };
+  return part.function_response ? { functionResponse: part.function_response } : part;
 }
 
 /** Removes and returns the first of these attributes that is there. */

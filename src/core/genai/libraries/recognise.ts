@@ -1,4 +1,4 @@
-import { GenAi, type Kind } from '../../events/attributes.js';
+import { GenAi, type Kind, Spanledger } from '../../events/attributes.js';
 import { kindOf, type SpanAttributes } from '../../events/span-record.js';
 import { ADK, KIND_KEYS, OVERRIDING_KIND_KEY, operationOfKind } from './table.js';
 
@@ -69,9 +69,10 @@ function operationOfAiSdk(id: string): string {
 
 /** The kind that a span says it is, in any library's words. */
 export function statedKind(span: OpenSpan): Kind | undefined {
-  const kind = kindOf(span.attributes);
+  const own = span.attributes[Spanledger.kind] as Kind | undefined;
+  if (own) return own;
   // ADK adds a span that sums up parallel tool calls, each of which has its own.
-  if (kind) return kind === 'tool' && span.attributes[GenAi.toolName] === '(merged tools)' ? 'step' : kind;
+  if (span.attributes[GenAi.toolName] === '(merged tools)') return 'step';
   const operation = operationOf(span);
   return operation === undefined ? undefined : kindOfOperation(operation);
 }

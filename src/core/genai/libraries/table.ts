@@ -70,7 +70,11 @@ const LIBRARIES: Readonly<Record<string, Spellings>> = {
     inputTokens: ['ai.usage.inputTokens', 'ai.usage.promptTokens', 'ai.usage.tokens'],
     outputTokens: ['ai.usage.outputTokens', 'ai.usage.completionTokens'],
     totalTokens: ['ai.usage.totalTokens'],
-    cachedTokens: ['ai.usage.inputTokenDetails.cacheReadTokens', 'ai.usage.cachedInputTokens'],
+    cachedTokens: [
+      'ai.usage.inputTokenDetails.cacheReadTokens',
+      'ai.usage.cachedInputTokens',
+      'ai.response.providerMetadata>openai.cachedPromptTokens',
+    ],
     cacheWriteTokens: [
       'ai.usage.inputTokenDetails.cacheWriteTokens',
       'ai.response.providerMetadata>bedrock.usage.cacheWriteInputTokens',
@@ -226,7 +230,10 @@ export function operationOfKind(kind: string): string {
 }
 
 /** The tracers whose counts never tell of cached tokens. */
-export const WITHOUT_CACHE_COUNTS: ReadonlySet<unknown> = new Set(['@opentelemetry/instrumentation-openai']);
+export const WITHOUT_CACHE_COUNTS: ReadonlySet<unknown> = new Set([
+  '@opentelemetry/instrumentation-openai',
+  '@opentelemetry/instrumentation-aws-sdk',
+]);
 
 /** The tracers that pass on Bedrock's input count, which leaves cached tokens out. */
 export const CACHE_COUNTED_APART: ReadonlySet<unknown> = new Set([
