@@ -64,6 +64,7 @@ export class CallCounter {
     if (!span) return false;
     const awaits = this.#awaitedBy(span);
     if (awaits) this.#hold(span, view, awaits);
+    else if (span.call.length === 1) this.#publishAlone(span, view);
     else this.#publish(span, { view, inContext: (work) => work() });
     return true;
   }
@@ -81,6 +82,13 @@ export class CallCounter {
   #awaitedBy({ call, facts }: CallSpan): TreeNode | undefined {
     if (exit.begun || facts.totalOf !== undefined || call.some((span) => this.#paid.get(span))) return undefined;
     return this.open.awaitedBy(call.filter(({ guessed }) => !guessed));
+  }
+
+  /** Most calls have one span and nothing to wait for. */
+  #publishAlone(span: CallSpan, view: SpanView): void {
+    this.#paid.set(span, hasCounts(span.facts));
+    markCall(view.spanId, view.attributes, view.attributes, []);
+    this.#next.finish(view);
   }
 
   /** Decides for all the spans of a call that have not gone on. `ending` is the span itself, unless it is held. */

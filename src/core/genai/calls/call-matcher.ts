@@ -47,10 +47,10 @@ export class CallMatcher {
   /** Takes the place of any span of the same layer that was there on a guess, which then guesses again. */
   #joinSameReply(span: CallSpan): void {
     const fits = (other: CallSpan): boolean =>
-      rivalsIn(other.call, span).every((rival) => rival.guessed && !other.guessed) &&
-      sameReply(span.facts, other.facts);
+      sameReply(span.facts, other.facts) &&
+      other.call.every((member) => !isRival(member, span) || (member.guessed && !other.guessed));
     for (let twin = this.#recent.twinOf(span, fits); twin; twin = this.#recent.twinOf(span, fits)) {
-      const rivals = rivalsIn(twin.call, span);
+      const rivals = twin.call.filter((member) => isRival(member, span));
       for (const rival of rivals) leave(rival);
       join(span, twin);
       for (const rival of rivals) this.#guess(rival);
@@ -59,7 +59,7 @@ export class CallMatcher {
 
   #guess(span: CallSpan): void {
     const fits = (other: CallSpan): boolean =>
-      rivalsIn(other.call, span).length === 0 && sameAttempt(span.facts, other.facts);
+      sameAttempt(span.facts, other.facts) && !other.call.some((member) => isRival(member, span));
     const twin = this.#recent.twinOf(span, fits);
     if (!twin) return;
     const guessed = [...span.call];
@@ -69,8 +69,8 @@ export class CallMatcher {
 }
 
 /** A layer tells of each call once. This is what keeps equal calls apart. */
-function rivalsIn(call: CallSpan[], span: CallSpan): CallSpan[] {
-  return call.filter(({ facts }) => hasLayer(span.call, facts.layer));
+function isRival({ facts }: CallSpan, span: CallSpan): boolean {
+  return hasLayer(span.call, facts.layer);
 }
 
 function leave({ call, guessed = [] }: CallSpan): void {

@@ -23,7 +23,7 @@ export function sameWhenNested(outer: SpanFacts, inner: SpanFacts, alone: boolea
 
 /** For spans side by side: they share both counts, and a response id or else a model and a time. */
 export function sameReply(one: SpanFacts, other: SpanFacts): boolean {
-  if (!sameCounts(one, other) || !mayStandBeside(one, other)) return false;
+  if (!sameCounts(one, other) || differInId(one, other) || !mayStandBeside(one, other)) return false;
   if (sameId(one, other)) return overlap(one, other) || sameRequest(one, other);
   const together = during(one, other) || reportsAfter(one, other) || reportsAfter(other, one);
   return together && sameRequest(one, other) && sameModel(one, other);
@@ -34,10 +34,11 @@ export function sameReply(one: SpanFacts, other: SpanFacts): boolean {
  * model at the same time, where the call failed or gave one of the spans no usage.
  */
 export function sameAttempt(one: SpanFacts, other: SpanFacts): boolean {
-  if (!mayStandBeside(one, other)) return false;
   const bothCount = hasCounts(one) && hasCounts(other);
+  const brokeOff = (one.failed || other.failed) && one.input === other.input;
+  if ((bothCount && !brokeOff && !sameId(one, other)) || differInId(one, other) || !mayStandBeside(one, other))
+    return false;
   if (sameId(one, other)) return overlap(one, other) || (!bothCount && sameRequest(one, other));
-  if (bothCount && !((one.failed || other.failed) && one.input === other.input)) return false;
   const [outer, inner] = outerFirst(one, other);
   // A framework can reject a good reply. A failed request under a call that succeeded was an attempt of its own.
   if (inner.failed && !outer.failed) return false;
@@ -96,7 +97,7 @@ function mayStandBeside(one: SpanFacts, other: SpanFacts): boolean {
 
 /** A span without a parent may belong to any trace, and one with a parent only to its own. */
 function sameRequest(one: SpanFacts, other: SpanFacts): boolean {
-  return !differInId(one, other) && (one.traceId === other.traceId || !one.parentId || !other.parentId);
+  return one.traceId === other.traceId || !one.parentId || !other.parentId;
 }
 
 function sameId(one: SpanFacts, other: SpanFacts): boolean {

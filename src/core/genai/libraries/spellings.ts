@@ -17,6 +17,17 @@ const NAMES = [
 // The AI SDK names a provider together with its API.
 const API_SUFFIX = /\.(chat|responses|messages|completion|(text)?embeddings?)$/;
 
+/** Each spelling as its key and its path in that key's JSON. A reply is JSON even without a path. */
+const PLACES = new Map(
+  Object.entries(SPELLINGS).map(([field, spellings]) => [
+    field,
+    spellings.map((spelling) => {
+      const [key = '', path] = spelling.split('>');
+      return { key, path: path?.split('.') ?? (field === 'reply' ? [] : undefined) };
+    }),
+  ]),
+);
+
 /** Reads one span's attributes in any library's spelling. */
 export class Spelled {
   readonly attributes: SpanAttributes;
@@ -31,8 +42,9 @@ export class Spelled {
 
   /** The first spelling of a field that gives a value. */
   find<Value>(field: Field, read: (value: unknown) => Value | undefined): Value | undefined {
-    for (const spelling of SPELLINGS[field] ?? []) {
-      const found = spelling.includes('>') || field === 'reply' ? this.json(spelling) : this.attributes[spelling];
+    for (const { key, path } of PLACES.get(field) ?? []) {
+      if (this.attributes[key] === undefined) continue;
+      const found = path ? this.json(key, path) : this.attributes[key];
       const value = found === undefined ? undefined : read(found);
       if (value !== undefined) return value;
     }
@@ -45,16 +57,15 @@ export class Spelled {
     return nameOf(key && this.attributes[key]) ?? this.find(field, nameOf);
   }
 
-  json(spelling: string): unknown {
+  json(key: string, path: readonly string[] = []): unknown {
     if (!this.#parsed) return undefined;
-    const [key = '', path] = spelling.split('>');
     const value = this.attributes[key];
     if (typeof value === 'string' && !this.#parsed.has(key)) {
       // LangSmith writes a Python dict as it prints.
       this.#parsed.set(key, parseOrKeep(value.startsWith("{'") ? value.replaceAll("'", '"') : value));
     }
     const json = this.#parsed.get(key) ?? value;
-    return (path?.split('.') ?? []).reduce((at, name) => (isObject(at) ? at[name] : undefined), json);
+    return path.reduce((at, name) => (isObject(at) ? at[name] : undefined), json);
   }
 }
 

@@ -233,6 +233,8 @@ export function operationOfKind(kind: string): string {
 export const WITHOUT_CACHE_COUNTS: ReadonlySet<unknown> = new Set([
   '@opentelemetry/instrumentation-openai',
   '@opentelemetry/instrumentation-aws-sdk',
+  // For Chat Completions, as of 2.4b0. Its spans for the Responses API have the count.
+  'opentelemetry.instrumentation.openai_v2',
 ]);
 
 /** The tracers that pass on Bedrock's input count, which leaves cached tokens out. */
