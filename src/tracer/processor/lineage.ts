@@ -1,6 +1,6 @@
 import type { Span } from '@opentelemetry/api';
 import QuickLRU from 'quick-lru';
-import { Spanledger } from '../../core/events/attributes.js';
+import { GenAi, Spanledger } from '../../core/events/attributes.js';
 import type { Outline } from '../../core/genai/calls/facts.js';
 import { nodeBelow, type TreeNode } from '../../core/genai/calls/tree.js';
 import { type OpenSpan, statedKind } from '../../core/genai/libraries/recognise.js';
@@ -20,7 +20,7 @@ export class SpanTree {
   readonly #callers = new QuickLRU<string, TreeNode>({ maxSize: MAX_CALLERS });
 
   start(span: StartedSpan, parent: Span | undefined): TreeNode {
-    const node = nodeBelow(parent && this.#nodeOfParent(parent));
+    const node = nodeBelow(parent && this.#nodeOfParent(parent, recordingOf(span) !== undefined));
     this.#nodes.set(span, node);
     if (isCaller(span)) {
       node.outline = outlineOf(span);
@@ -34,11 +34,12 @@ export class SpanTree {
     return this.#nodes.get(span) ?? nodeBelow(undefined);
   }
 
-  #nodeOfParent(parent: Span): TreeNode | undefined {
+  #nodeOfParent(parent: Span, childIsRecorded: boolean): TreeNode | undefined {
     const node = this.#nodes.get(parent);
     if (!node) return this.#callers.peek(parent.spanContext().spanId);
-    // Read afresh, since a span can gain attributes at any time.
-    if (parent.isRecording()) node.outline = outlineOf(parent as StartedSpan);
+    // A span can gain attributes at any time. The recorder passes its own on to its children.
+    const isKnown = node.outline && childIsRecorded && recordingOf(parent);
+    if (!isKnown && parent.isRecording()) node.outline = outlineOf(parent as StartedSpan);
     return node;
   }
 }
@@ -57,18 +58,19 @@ function isCaller(span: OpenSpan): boolean {
 }
 
 function outlineOf(span: StartedSpan): Outline | undefined {
-  const kind = statedKind(knownOf(span));
+  const known = knownOf(span);
+  const kind = statedKind(known);
   if (!kind) return undefined;
-  const { attributes } = knownOf(span);
-  const spelled = new Spelled(attributes);
+  const { attributes } = known;
+  const spelled = known === span ? new Spelled(attributes) : undefined;
   return {
     spanId: span.spanContext().spanId,
     kind,
     layer: nameOf(attributes[Spanledger.framework]) ?? span.instrumentationScope?.name,
     orgId: bindingOf(span)?.orgId,
-    agentName: spelled.name('agentName'),
-    conversationId: spelled.name('conversationId'),
+    agentName: nameOf(attributes[GenAi.agentName]) ?? spelled?.name('agentName'),
+    conversationId: nameOf(attributes[GenAi.conversationId]) ?? spelled?.name('conversationId'),
     purpose: nameOf(attributes[Spanledger.purpose]),
-    toolName: kind === 'tool' ? (spelled.name('toolName') ?? spelled.name('name')) : undefined,
+    toolName: nameOf(attributes[GenAi.toolName]) ?? spelled?.name('toolName') ?? spelled?.name('name'),
   };
 }

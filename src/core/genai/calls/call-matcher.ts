@@ -38,8 +38,10 @@ export class CallMatcher {
       inner.findLast((other) => sameWhenNested(facts, other.facts, isLast(other))) ??
       (around && endedEarly(around, facts) ? around : undefined);
     join(span, facts.completes === undefined ? nested : this.#recent.withId(facts.completes));
-    this.#joinSameReply(span);
-    this.#guess(span);
+    if (this.#recent.hasOtherLayer(facts.layer)) {
+      this.#joinSameReply(span);
+      this.#guess(span);
+    }
     this.#recent.add(span);
     return true;
   }

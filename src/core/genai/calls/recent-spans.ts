@@ -23,6 +23,11 @@ export class RecentSpans {
     if (this.#byLayer.size > MAX_LAYERS) this.#byLayer.delete(this.#byLayer.keys().next().value);
   }
 
+  /** In most applications, only one layer ever tells of calls. */
+  hasOtherLayer(layer: string | undefined): boolean {
+    return this.#byLayer.size > Number(this.#byLayer.has(layer));
+  }
+
   withId(spanId: string): CallSpan | undefined {
     return [...this.#byLayer.values()].flat().findLast(({ span }) => span.facts.spanId === spanId)?.span;
   }

@@ -22,9 +22,9 @@ export function callsDirectlyIn({ facts, node }: CallSpan): CallSpan[] {
 
 /** Whether a span that looks like a model call is the whole loop around several. */
 export function spansSeveralCalls({ facts, node }: CallSpan, direct: CallSpan[]): boolean {
-  if (facts.origin === 'finished') return false;
+  if (facts.origin === 'finished' || !node.below) return false;
   const paid = direct.filter((span) => hasCounts(span.facts));
-  if (!facts.saysModel) return paid.length > 1 || (direct.length === 0 && (node.below?.length ?? 0) > 0);
+  if (!facts.saysModel) return paid.length > 1 || direct.length === 0;
   if (facts.origin === 'recorder' && paid.some((span) => span.facts.origin !== 'library')) return false;
   if (paid.length < 2) return false;
   const repeatsOne = paid.some((span) => span.facts.input === facts.input && span.facts.output === facts.output);

@@ -45,7 +45,7 @@ test.each([
     { event_type: 'cost.record', org_id: 'initech', payload: { cost: { api_cost_usd: CHAT_USD } } },
   ]);
   const [span] = await tracing.exported();
-  expect(Object.keys(span.attributes).filter((key) => key.includes('.usage.'))).toHaveLength(2);
+  expect(Object.keys(span.attributes).filter((key) => /^(gen_)?ai\.usage/.test(key))).toHaveLength(2);
 });
 
 test.each([
