@@ -13,6 +13,7 @@ export type ProblemKind =
   | 'evaluations_unfinished'
   | 'pricing_failed'
   | 'usage_cut'
+  | 'reply_unreadable'
   | 'tracing_failed'
   | 'framework_changed'
   | 'export_failed'

@@ -25,6 +25,7 @@ export function modelFrame(start: RunStart, prompt: (BaseMessage | string)[], pa
   const activity = new ModelSpan(source, {
     placement,
     conversationId,
+    awaitsRequest: true,
     model,
     provider: provider?.includes('bedrock') ? 'aws_bedrock' : provider,
     settings: { temperature: metadata?.ls_temperature, max_tokens: metadata?.ls_max_tokens },

@@ -4,7 +4,9 @@ import { nameOf } from '../../core/genai/formats/fields.js';
 import type { Asked, Format, Reply } from '../../core/genai/formats/format.js';
 import { providerOfModel } from '../../core/genai/provider.js';
 import { providerOfHost } from '../../core/pricing/sellers.js';
+import { shared } from '../runtime/globals.js';
 import { Activity, type Ending, type SpanOwner, type Start } from './activity.js';
+import { type PooledRequest, RequestPool } from './request-pool.js';
 
 /** The sampling settings in any framework's spelling, in the order of `SAMPLING_SETTINGS`. */
 function samplingValues(settings: Record<string, unknown>): unknown[] {
@@ -41,6 +43,41 @@ export interface ModelResponse extends Reply, Ending {
 export interface ModelStart extends Start, ModelRequest {
   /** Default: `chat`. */
   operation?: Format['operation'];
+  /**
+   * For a framework that cannot make this span the current one while it sends the request. A traced client then
+   * completes this span all the same, and makes none of its own.
+   */
+  awaitsRequest?: boolean;
+}
+
+/** A request as a traced client saw it. */
+export interface SeenRequest extends PooledRequest<ModelSpan> {
+  readonly asked: ModelRequest;
+  reply(): ModelResponse;
+}
+
+type Pool = RequestPool<ModelSpan, SeenRequest>;
+
+/** The model spans that wait for a request which cannot name them. */
+export const waitingSpans = shared('waiting-spans', (): Pool => new RequestPool(false));
+
+/** The seller's own reply outranks what a framework made of it. How the call ended is the framework's to say. */
+function completed(told: ModelResponse, seen: ModelResponse): ModelResponse {
+  const { usage, sideCalls, usageGap, region } = seen.usage ? seen : told;
+  return {
+    ...told,
+    usage,
+    sideCalls,
+    usageGap,
+    region,
+    serviceTier: seen.serviceTier ?? told.serviceTier,
+    chargeUsd: seen.chargeUsd ?? told.chargeUsd,
+    model: seen.model ?? told.model,
+    id: seen.id ?? told.id,
+    finishReasons: seen.finishReasons ?? told.finishReasons,
+    firstChunkMillis: told.firstChunkMillis ?? seen.firstChunkMillis,
+    output: told.output ?? seen.output,
+  };
 }
 
 /** One call to a model. */
@@ -52,6 +89,7 @@ export class ModelSpan extends Activity {
   #seller: string | undefined;
   #serviceTier: string | undefined;
   #paid = false;
+  #pool: Pool | undefined;
 
   constructor(owner: SpanOwner, start: ModelStart = {}) {
     const { operation = 'chat' } = start;
@@ -60,6 +98,13 @@ export class ModelSpan extends Activity {
     this.#operation = operation;
     this.#model = start.model;
     this.setRequest(start);
+    if (start.awaitsRequest) this.#pool = waitingSpans.open(this);
+  }
+
+  /** Takes the requests that are sent while this span is the current one. */
+  get requests(): Pool {
+    this.#pool ??= new RequestPool<ModelSpan, SeenRequest>(true).open(this);
+    return this.#pool;
   }
 
   /** For frameworks that tell what was asked only later. */
@@ -73,7 +118,14 @@ export class ModelSpan extends Activity {
     this.setMessages(GenAi.inputMessages, input);
   }
 
-  override end(response: ModelResponse = {}): void {
+  override end(told: ModelResponse = {}): void {
+    const request = this.#pool?.close(this, told);
+    if (request) this.setRequest(request.asked);
+    this.#end(request ? completed(told, request.reply()) : told);
+    this.#pool?.release();
+  }
+
+  #end(response: ModelResponse): void {
     const { model, finishReasons, firstChunkMillis } = response;
     const pays = response.usage !== undefined || response.chargeUsd !== undefined;
     const unpaid = pays && !this.#paid;

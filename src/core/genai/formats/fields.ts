@@ -1,4 +1,4 @@
-import { isObject } from '../../json/json.js';
+import { isObject, parseOrKeep } from '../../json/json.js';
 import type { Billing } from '../billing.js';
 import { MAIN_COUNTS, type Usage } from '../usage.js';
 
@@ -11,6 +11,13 @@ const MAX_NAME_LENGTH = 2048;
 
 export function fieldsOf(value: unknown): Fields {
   return isObject(value) ? value : NO_FIELDS;
+}
+
+/** A JSON body, given as text or bytes. Anything else has no fields. */
+export function parseBody(body: unknown): Fields {
+  const isBytes = ArrayBuffer.isView(body) || body instanceof ArrayBuffer;
+  const text = isBytes ? new TextDecoder().decode(body as Uint8Array) : body;
+  return fieldsOf(typeof text === 'string' ? parseOrKeep(text) : undefined);
 }
 
 export function listOf(value: unknown): Fields[] {

@@ -1,0 +1,1 @@
+export { type TraceFetchOptions, traceFetch } from './trace-fetch.js';
