@@ -40,8 +40,8 @@ export function streamOf(events) {
 }
 
 /** A real client that never reaches the network: `respond(httpRequest, { abortSignal })` gives each response. */
-export function scriptedClient(respond, config = {}) {
-  return new BedrockAgentRuntimeClient({
+export function scriptedClient(respond, config = {}, Client = BedrockAgentRuntimeClient) {
+  return new Client({
     region: 'us-east-1',
     credentials: { accessKeyId: 'scripted', secretAccessKey: 'scripted' },
     defaultsMode: 'standard',

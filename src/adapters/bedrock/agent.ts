@@ -46,6 +46,15 @@ export class Agent {
     this.#tools = new ToolCalls(span, timeline);
   }
 
+  get failed(): boolean {
+    return this.#failure !== undefined;
+  }
+
+  /** Whether this agent or one below it awaits a model. */
+  get anyAwaitsModel(): boolean {
+    return this.awaitsModel || [...this.collaborators].some((collaborator) => collaborator.anyAwaitsModel);
+  }
+
   get awaitsModel(): boolean {
     return this.#models.awaited;
   }
@@ -83,6 +92,10 @@ export class Agent {
   }
 
   /** Ends the turn and all that is open in it. Work that outlasts a turn that succeeded is `incomplete`. */
+  goOnUnseen(ending: Ending): void {
+    this.#models.goOnUnseen(ending);
+  }
+
   end(ending: Ending & { output?: unknown }): void {
     const { status, error, endMillis } = this.#withFailure(ending);
     const succeeded = (status ?? 'succeeded') === 'succeeded' && error === undefined;

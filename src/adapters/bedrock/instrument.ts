@@ -1,78 +1,68 @@
-import type { BedrockAgentRuntimeClient, ResponseStream } from '@aws-sdk/client-bedrock-agent-runtime';
-import { context } from '@opentelemetry/api';
 import { checkOptions } from '../../core/options.js';
-import type { Ending } from '../../tracer/recorder/activity.js';
 import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../../tracer/recorder/source.js';
-import { guarded } from '../../tracer/runtime/problems.js';
+import { invokeAgentRuntime, passTraceContext } from './agent-runtime.js';
 import { watchAbortSignal } from './compat.js';
-import { Invocation } from './invocation.js';
-import type { AgentRequest } from './request.js';
+import { invokeHarness } from './harness.js';
+import { invokeAgent } from './invoke-agent.js';
+import type { Command, Result } from './middleware.js';
+import { converse, invokeModel } from './runtime.js';
+
+/** A `BedrockRuntimeClient`, `BedrockAgentCoreClient` or `BedrockAgentRuntimeClient`. */
+export interface BedrockClient {
+  config: { region(): Promise<string> };
+  // biome-ignore lint/suspicious/noExplicitAny: each client's stack is typed by that client's own commands
+  middlewareStack: { add(middleware: any, options: any): void; identify(): string[] };
+}
+
+type Handlers = Record<string, [framework: string, handle: (command: Command) => Promise<Result>] | undefined>;
+
+const AROUND_COMMAND: Handlers = {
+  InvokeAgentCommand: ['bedrock_agents', invokeAgent],
+  InvokeInlineAgentCommand: ['bedrock_agents', invokeAgent],
+  InvokeHarnessCommand: ['bedrock_agentcore', invokeHarness],
+  InvokeAgentRuntimeCommand: ['bedrock_agentcore', invokeAgentRuntime],
+};
+
+const AROUND_ATTEMPT: Handlers = {
+  ConverseCommand: ['bedrock_runtime', converse],
+  ConverseStreamCommand: ['bedrock_runtime', converse],
+  InvokeModelCommand: ['bedrock_runtime', invokeModel],
+  InvokeModelWithResponseStreamCommand: ['bedrock_runtime', invokeModel],
+  InvokeAgentRuntimeCommand: ['bedrock_agentcore', passTraceContext],
+};
 
 const MIDDLEWARE = 'spanledgerMiddleware';
-const COMMANDS = new Set<unknown>(['InvokeAgentCommand', 'InvokeInlineAgentCommand']);
-const CALL = 'A Bedrock agent call';
 
-/** An inline agent's events have the same shape, less the agent's ids. */
-type Completion = AsyncIterable<ResponseStream>;
-export type BedrockClient = Pick<BedrockAgentRuntimeClient, 'config' | 'middlewareStack'>;
-
-/** Traces the client's `InvokeAgent` and `InvokeInlineAgent` calls. Returns the same client. */
+/** Traces the client's calls to models and to hosted agents. Returns the same client. */
 export function instrumentBedrock<Client extends BedrockClient>(client: Client, options: AdapterOptions = {}): Client {
   if (typeof client?.middlewareStack?.add !== 'function') {
-    throw new TypeError('instrumentBedrock needs a BedrockAgentRuntimeClient');
+    throw new TypeError(
+      'instrumentBedrock needs a BedrockRuntimeClient, BedrockAgentCoreClient or BedrockAgentRuntimeClient',
+    );
   }
   checkOptions('instrumentBedrock', options, ADAPTER_OPTIONS);
-  const source = new Source({ framework: 'bedrock_agents', tracerProvider: options.tracerProvider });
   if (client.middlewareStack.identify().some((entry) => entry.startsWith(MIDDLEWARE))) return client;
 
   const abortSignal = watchAbortSignal(client);
-  client.middlewareStack.add(
-    (next, { commandName }) => {
-      if (!COMMANDS.has(commandName)) return next;
-      const signal = abortSignal();
-      return async (args) => {
-        const asked = args.input as AgentRequest;
-        const request = { ...asked, enableTrace: asked.enableTrace ?? true };
-        // A missing region is the SDK's to report, from the call itself.
-        const region = await client.config.region().catch(() => undefined);
-        const invocation = guarded(CALL, () => new Invocation(source, request, region, signal));
-        if (!invocation) return next(args);
-        try {
-          const result = await context.with(invocation.context, () => next({ ...args, input: request }));
-          const output = result.output as { completion?: Completion };
-          if (output.completion) output.completion = observed(output.completion, invocation, !asked.enableTrace);
-          else guarded(CALL, () => invocation.end({}));
-          return result;
-        } catch (error) {
-          guarded(CALL, () => invocation.end({ error }));
-          throw error;
-        }
-      };
-    },
-    { step: 'initialize', name: MIDDLEWARE },
-  );
+  const region = (): Promise<string> => client.config.region();
+  // All the commands of one client are of one framework.
+  let clientSource: Source | undefined;
+  const middlewareOf =
+    (handlers: Handlers) =>
+    (next: Command['next'], { commandName = '' }): Command['next'] => {
+      const handler = handlers[commandName];
+      if (!handler) return next;
+      const [framework, handle] = handler;
+      clientSource ??= new Source({ framework, tracerProvider: options.tracerProvider });
+      const command = { next, source: clientSource, signal: abortSignal(), region };
+      return (args) => handle({ ...command, args });
+    };
+  client.middlewareStack.add(middlewareOf(AROUND_COMMAND), { step: 'initialize', name: MIDDLEWARE });
+  // Inside the retries and the signing, and outside the parsing of the reply.
+  client.middlewareStack.add(middlewareOf(AROUND_ATTEMPT), {
+    step: 'deserialize',
+    priority: 'high',
+    name: `${MIDDLEWARE}Attempt`,
+  });
   return client;
-}
-
-/** The same events, read at the caller's pace. `hidesTraces` keeps out the events that the caller did not ask for. */
-function observed(events: Completion, invocation: Invocation, hidesTraces: boolean): Completion {
-  let first: ResponseStream | undefined;
-  async function* read(): AsyncIterator<ResponseStream> {
-    let ending: Ending = { status: 'cancelled' };
-    try {
-      for await (const event of events) {
-        // The SDK repeats the first event to a second loop.
-        if (event !== first) guarded(CALL, () => invocation.read(event));
-        first ??= event;
-        if (!(hidesTraces && event.trace)) yield event;
-      }
-      ending = {};
-    } catch (error) {
-      ending = { error };
-      throw error;
-    } finally {
-      guarded(CALL, () => invocation.end(ending));
-    }
-  }
-  return { [Symbol.asyncIterator]: read };
 }

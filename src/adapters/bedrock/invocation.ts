@@ -5,9 +5,9 @@ import type { Ending } from '../../tracer/recorder/activity.js';
 import { type AgentConfig, AgentSpan } from '../../tracer/recorder/agent-span.js';
 import type { Source } from '../../tracer/recorder/source.js';
 import { Agent, stepOf } from './agent.js';
-import type { Signal } from './compat.js';
 import { type AgentRequest, configOf, runOf } from './request.js';
 import { Timeline } from './timeline.js';
+import { serviceGoesOn } from './unseen-calls.js';
 
 // A step's trace id is a UUID for the agent's turn, then the phase and a counter.
 const TURN_ID_LENGTH = 36;
@@ -16,16 +16,17 @@ const TURN_ID_LENGTH = 36;
 export class Invocation {
   readonly #top: Agent;
   readonly #timeline: Timeline;
-  readonly #signal: Signal;
   readonly #streamsAnswer: boolean;
+  readonly #traced: boolean;
   readonly #collaboratorsByTurn = new Map<string, Agent>();
   readonly #answer: Buffer[] = [];
   #answered = false;
+  #heard = false;
   #returnedControl: ReturnControlPayload | undefined;
   #unreportedConfig: AgentConfig | undefined;
 
-  constructor(source: Source, request: AgentRequest, region: string | undefined, signal: Signal) {
-    this.#signal = signal;
+  constructor(source: Source, request: AgentRequest, region: string | undefined) {
+    this.#traced = request.enableTrace === true;
     this.#unreportedConfig = configOf(request, region);
     this.#streamsAnswer = request.streamingConfigurations?.streamFinalResponse === true;
     const span = new AgentSpan(source, runOf(request));
@@ -43,6 +44,7 @@ export class Invocation {
   read({ trace: part, chunk, returnControl }: ResponseStream): void {
     const { span } = this.#top;
     span.run.touch();
+    this.#heard = true;
     const at = this.#timeline.read(part?.eventTime);
     this.#reportConfig();
     if (part?.trace) this.#emitterOf(part, part.trace, at).read(part.trace, at);
@@ -61,10 +63,17 @@ export class Invocation {
   end(ending: Ending): void {
     this.#reportConfig();
     const answer = this.#answer.length > 0 ? Buffer.concat(this.#answer.splice(0)).toString() : undefined;
-    // An abort closes the stream quietly over HTTP/2, and like a broken socket over HTTP/1.
-    const { status, error } = this.#runEnding(this.#signal?.aborted ? { status: 'cancelled' } : ending);
+    const { status, error } = this.#runEnding(ending);
+    if (this.#goesOnUnseen(ending)) this.#top.goOnUnseen(ending);
     this.#top.span.retime(this.#timeline.start, this.#timeline.now());
     this.#top.end({ status, error, output: this.#returnedControl ?? answer });
+  }
+
+  /** An open model call shows by itself that usage is missing. */
+  #goesOnUnseen(ending: Ending): boolean {
+    const top = this.#top;
+    const over = top.span.ended || top.finished || top.failed || this.#answered || this.#returnedControl !== undefined;
+    return this.#traced && !over && !top.anyAwaitsModel && serviceGoesOn(ending, this.#heard);
   }
 
   #runEnding(ending: Ending): Ending {

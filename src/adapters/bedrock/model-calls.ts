@@ -1,9 +1,10 @@
 import type { ModelInvocationInput, OrchestrationModelInvocationOutput } from '@aws-sdk/client-bedrock-agent-runtime';
 import type { Activity, Ending } from '../../tracer/recorder/activity.js';
 import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
-import { promptMessages, replyMessages, usageOf } from './model-text.js';
+import { billingOf, promptMessages, replyMessages } from './model-text.js';
 import { Repeats } from './repeats.js';
 import type { Interval, Timeline } from './timeline.js';
+import { recordUnseenCalls } from './unseen-calls.js';
 
 interface Call {
   model?: string;
@@ -24,6 +25,8 @@ export class ModelCalls {
   /** The latest call of each step. */
   readonly #calls = new Map<string | undefined, Call>();
   readonly #repeats = new Repeats();
+  /** Stands for the calls after the stream was left. If a second loop reads on, the next call takes its place. */
+  #unseen: ModelSpan | undefined;
 
   constructor(agent: Activity, timeline: Timeline) {
     this.#agent = agent;
@@ -59,7 +62,7 @@ export class ModelCalls {
     if (repeated) return;
     const reply = rawResponse?.content;
     const interval = this.#timeline.interval(metadata, at, call.askedAt);
-    this.#record(call, interval, reply, { id, usage: usageOf(metadata?.usage, reply) });
+    this.#record(call, interval, reply, { id, ...billingOf(metadata?.usage, reply) });
   }
 
   actOn(traceId: string | undefined, at: number | undefined, rationale?: string): void {
@@ -67,6 +70,10 @@ export class ModelCalls {
     if (call?.state !== 'open') return;
     call.actedAt ??= at ?? this.#timeline.now();
     call.rationale ??= rationale;
+  }
+
+  goOnUnseen(ending: Ending): void {
+    this.#unseen = recordUnseenCalls(this.#agent, ending, this.#timeline.now());
   }
 
   /** Records the calls whose output trace has not come. */
@@ -83,10 +90,11 @@ export class ModelCalls {
 
   #record(call: Call, { startMillis, endMillis }: Interval, reply: string | undefined, response: ModelResponse): void {
     const { model, settings } = call;
-    const span = new ModelSpan(this.#agent, { startMillis, model, settings, provider: 'aws_bedrock' });
+    const span = this.#unseen ?? new ModelSpan(this.#agent, { startMillis, model, settings, provider: 'aws_bedrock' });
+    this.#unseen?.setRequest({ model });
+    this.#unseen = undefined;
     if (span.content) span.setRequest({ input: promptMessages(call.prompt) });
     call.prompt = undefined;
-    const { id, usage, status, error } = response;
-    span.end({ id, usage, status, error, endMillis, output: span.content && replyMessages(reply) });
+    span.end({ ...response, endMillis, output: span.content && replyMessages(reply) });
   }
 }

@@ -221,5 +221,13 @@ test('installing twice changes nothing, and other commands are left alone', asyn
 });
 
 test('anything but a client is refused at setup', () => {
-  expect(() => instrumentBedrock({})).toThrow('needs a BedrockAgentRuntimeClient');
+  expect(() => instrumentBedrock({})).toThrow('needs a BedrockRuntimeClient');
+});
+
+test('a stream that is left between two model calls gives a call without usage', async () => {
+  const tracing = startTracing();
+  for await (const { trace } of await open(oneToolRun(ORDER), { enableTrace: true })) {
+    if (trace.trace.orchestrationTrace.observation) break;
+  }
+  expect([tracing.ofType('model.invoke').length, promptTokens(tracing)]).toEqual([2, [100]]);
 });
