@@ -84,7 +84,7 @@ export class Input {
   async #find(): Promise<Source[]> {
     const { files, skipped } = await findFiles(this.paths);
     if (skipped.length > 0) {
-      const message = `Skipped ${skipped.length} file(s) not named .jsonl, .ndjson, .json or .gz, such as ${skipped[0]}`;
+      const message = `Skipped ${skipped.length} file(s) not named .json, .jsonl, .pb, .gz or the like, such as ${skipped[0]}`;
       this.#terminal.tell('warning', message);
     }
     if (files.length === 0 && this.paths.length > 0) throw new Error(`No trace files in ${this.paths.join(', ')}`);

@@ -3,6 +3,7 @@ import type { SpanAttributes, SpanRecord } from '../events/span-record.js';
 import { isObject } from '../json/json.js';
 
 const MAX_VALUE_DEPTH = 100;
+const NO_SPAN = '0'.repeat(16);
 const STATUS_CODES: Record<string, number> = { STATUS_CODE_OK: 1, STATUS_CODE_ERROR: 2 };
 
 export interface InvalidSpan {
@@ -50,13 +51,15 @@ function objects(list: unknown, field: string): Record<string, unknown>[] {
 
 function readSpan(span: Record<string, unknown>, resource: SpanAttributes, library?: { name: string }): OtlpSpan {
   const { code, message } = isObject(span.status) ? span.status : ({} as Record<string, unknown>);
+  const parentSpanId = span.parentSpanId ? readId(span.parentSpanId, 16, 'parentSpanId') : undefined;
+  const { startTimeUnixNano: start, endTimeUnixNano: end } = span;
   return {
     traceId: readId(span.traceId, 32, 'traceId'),
     spanId: readId(span.spanId, 16, 'spanId'),
-    parentSpanId: span.parentSpanId ? readId(span.parentSpanId, 16, 'parentSpanId') : undefined,
+    parentSpanId: parentSpanId === NO_SPAN ? undefined : parentSpanId,
     name: typeof span.name === 'string' ? span.name : '',
-    startTime: readTime(span.startTimeUnixNano, 'startTimeUnixNano'),
-    endTime: readTime(span.endTimeUnixNano, 'endTimeUnixNano'),
+    startTime: readTime(isUnset(start) ? (end ?? start) : start, 'startTimeUnixNano'),
+    endTime: readTime(isUnset(end) ? (start ?? end) : end, 'endTimeUnixNano'),
     attributes: readAttributes(span.attributes, 0),
     status: {
       code: typeof code === 'string' ? Number(STATUS_CODES[code]) || 0 : typeof code === 'number' ? code : 0,
@@ -80,8 +83,15 @@ function readEvent(event: unknown): NonNullable<OtlpSpan['events']> {
 
 function readId(id: unknown, digits: number, field: string): string {
   if (typeof id === 'string' && id.length === digits && /^[0-9a-f]+$/i.test(id)) return id.toLowerCase();
+  // Protobuf's own JSON printers write bytes in base64.
+  const isBase64 = typeof id === 'string' && /^[\w+/-]{11,22}={1,2}$/.test(id);
+  const hex = isBase64 ? Buffer.from(id, 'base64').toString('hex') : '';
+  if (hex.length === digits) return hex;
   throw new TypeError(`${field}: expected ${digits} hex digits`);
 }
+
+/** Protobuf leaves out a zero. A span with only one of its times is taken to have no length. */
+const isUnset = (nanos: unknown): boolean => !nanos || nanos === '0';
 
 function readTime(nanos: unknown, field: string): HrTime {
   const text = typeof nanos === 'number' ? String(nanos) : nanos;

@@ -1,4 +1,4 @@
-export const OPEN_LIST = 0x5b;
+const OPEN_LIST = 0x5b;
 export const OPEN_OBJECT = 0x7b;
 const CLOSE_LIST = 0x5d;
 const CLOSE_OBJECT = 0x7d;

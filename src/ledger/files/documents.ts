@@ -1,4 +1,4 @@
-import { countBrackets, OPEN_LIST, OPEN_OBJECT } from './brackets.js';
+import { countBrackets, OPEN_OBJECT } from './brackets.js';
 import { isEnded, type Line } from './lines.js';
 import { MAX_STORED_BYTES, parseJson, TOO_LONG } from './request.js';
 
@@ -46,7 +46,8 @@ export class DocumentFinder {
   *#start(line: Line): Generator<Document> {
     const whole = parsed(line);
     if (whole.fault === undefined) return yield whole;
-    const pieces = splitRequests(line);
+    // A list's items may begin on its first line.
+    const pieces = isList(line) ? [line] : splitRequests(line);
     const last = pieces.pop() as Line;
     for (const piece of pieces) {
       yield openDepth(piece) > 0
@@ -73,7 +74,7 @@ export class DocumentFinder {
 
   #interrupts({ first }: Unclosed, { bytes }: Line): boolean {
     return (
-      bytes[0] === OPEN_OBJECT && first.bytes[0] !== OPEN_LIST && /^{\s*"resource/.test(bytes.toString('latin1', 0, 32))
+      bytes[0] === OPEN_OBJECT && !isList(first) && /^{\s*"resource/.test(bytes.toString('latin1', 0, 32))
     );
   }
 }
@@ -85,6 +86,8 @@ function parsed(line: Line): Document {
     return { ...line, fault: (error as Error).message };
   }
 }
+
+const isList = ({ bytes }: Line): boolean => /^\s*\[/.test(bytes.toString('utf8', 0, 80));
 
 const isBlank = (bytes: Buffer): boolean => bytes[0] !== OPEN_OBJECT && bytes.toString().trim() === '';
 

@@ -3,8 +3,11 @@ import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { type Document, DocumentFinder } from './documents.js';
+import { HEAD_BYTES, hasLengths, isProtobuf, requestsWithLengths, wholeRequest } from './formats/protobuf.js';
+import { nameOfFile } from './formats/unread.js';
 import { LineSplitter } from './lines.js';
 import { hasMembers, readMembers } from './members.js';
+import { peek } from './peek.js';
 import { MIB } from './request.js';
 
 const NO_BYTES = Buffer.alloc(0);
@@ -21,22 +24,23 @@ export interface Selection {
 
 type Placed = Document & { end?: number };
 
-/** Our record and plain text can be read from the middle. Other gzip files and pipes cannot. */
+/** Our record and plain text can be read from the middle. Other files and pipes cannot. */
 export async function formOf(path: string): Promise<'members' | 'plain' | 'stream'> {
   if (!statSync(path).isFile()) return 'stream';
   if (await hasMembers(path)) return 'members';
   const file = await open(path);
-  const { buffer } = await file.read({ buffer: Buffer.alloc(2) }).finally(() => file.close());
-  return buffer.toString('hex') === '1f8b' ? 'stream' : 'plain';
+  const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(HEAD_BYTES) }).finally(() => file.close());
+  const head = buffer.subarray(0, bytesRead);
+  return isGzip(head) || isProtobuf(head) || hasLengths(head) || nameOfFile(head) ? 'stream' : 'plain';
 }
 
 export async function* documentsIn(path: string, options: Selection): AsyncGenerator<Placed> {
   const { stream, onBytes, from = 0, only } = options;
   const form = stream ? 'stream' : await formOf(path);
   if (form === 'stream') {
-    const chunks = await unpack(stream ?? createReadStream(path, { highWaterMark: MIB }), onBytes);
+    const chunks = counted(stream ?? createReadStream(path, { highWaterMark: MIB }), onBytes);
     const wanted = only && new Set(only);
-    for await (const document of documentsOf(chunks)) {
+    for await (const document of documentsInStream(chunks)) {
       if (wanted?.has(document.position) ?? true) yield document;
       if (only && document.position >= (only.at(-1) ?? 0)) return;
     }
@@ -48,7 +52,7 @@ export async function* documentsIn(path: string, options: Selection): AsyncGener
 }
 
 async function* documentsInText(path: string, start: number, one: boolean, onBytes?: Selection['onBytes']) {
-  const chunks = await unpack(createReadStream(path, { start, highWaterMark: one ? MIB / 4 : MIB }), onBytes);
+  const chunks = counted(createReadStream(path, { start, highWaterMark: one ? MIB / 4 : MIB }), onBytes);
   for await (const document of documentsOf(chunks)) {
     const position = start + document.position;
     yield { ...document, position, end: position + document.bytes.length };
@@ -82,26 +86,27 @@ async function* documentsOf(chunks: AsyncIterable<Buffer> | Buffer[]): AsyncGene
 }
 
 /** Goes by the first bytes, because standard input has no name. */
-async function unpack(source: AsyncIterable<Buffer>, onBytes: Selection['onBytes']): Promise<AsyncIterable<Buffer>> {
-  const iterator = source[Symbol.asyncIterator]();
-  let head = Buffer.alloc(0);
-  while (head.length < 2) {
-    const { done, value } = await iterator.next();
-    if (done) break;
-    head = Buffer.concat([head, value]);
-  }
-  const magic = head.toString('hex', 0, 2);
-  async function* all(): AsyncGenerator<Buffer> {
-    try {
-      if (/^(fffe|feff|7b00|007b)$/.test(magic)) throw new Error('UTF-16 text; save it as UTF-8');
-      for (let chunk: Buffer | undefined = head; chunk; chunk = (await iterator.next()).value) {
-        onBytes?.(chunk.length);
-        yield chunk;
-      }
-    } finally {
-      await iterator.return?.();
-    }
-  }
+async function* documentsInStream(source: AsyncIterable<Buffer>): AsyncGenerator<Document> {
+  const packed = await peek(source, HEAD_BYTES);
   // A failure destroys the gunzip stream, which is how the reader learns of it.
-  return magic === '1f8b' ? pipeline(all(), createGunzip({ chunkSize: MIB / 4 }), () => {}) : all();
+  const gunzip = () => pipeline(packed.chunks, createGunzip({ chunkSize: MIB / 4 }), () => {});
+  const { head, chunks, close } = isGzip(packed.head) ? await peek(gunzip(), HEAD_BYTES) : packed;
+  try {
+    const unread = nameOfFile(head);
+    if (hasLengths(head)) yield* requestsWithLengths(chunks);
+    else if (isProtobuf(head)) yield* wholeRequest(chunks);
+    else if (unread) throw new Error(`This is ${unread}`);
+    else yield* documentsOf(chunks);
+  } finally {
+    await close();
+  }
 }
+
+async function* counted(chunks: AsyncIterable<Buffer>, onBytes: Selection['onBytes']): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks) {
+    onBytes?.(chunk.length);
+    yield chunk;
+  }
+}
+
+const isGzip = (head: Buffer): boolean => head.toString('hex', 0, 2) === '1f8b';

@@ -2,7 +2,7 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 
 // The digits are those that log rotation adds.
-const TRACE_FILE = /\.((jsonl?|ndjson)([.-]\d+)?|gz)$/i;
+const TRACE_FILE = /\.((jsonl?|ndjson|pb|binpb|protobuf|otlp)([.-]\d+)?|gz)$/i;
 
 export interface Found {
   files: string[];

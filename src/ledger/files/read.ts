@@ -1,11 +1,10 @@
-import { isObject } from '../../core/json/json.js';
 import type { OtlpSpan } from '../../core/otlp/read-json.js';
 import type { Document } from './documents.js';
 import { documentsIn, type Selection } from './file-forms.js';
+import { toOtlp } from './formats/convert.js';
 import { readRequest } from './request.js';
 
 const MAX_BAD_LINES = 1000;
-const OTHER_SIGNALS = ['resourceMetrics', 'resourceLogs', 'resourceProfiles'];
 
 export interface FileProblem {
   /** Starts with the file and the line. */
@@ -31,7 +30,7 @@ interface ReadOptions extends Selection {
   onProblem(problem: FileProblem): void;
 }
 
-/** Streams the requests of an OTLP JSON Lines file. What cannot be read goes to `onProblem`. */
+/** Streams the requests of a trace file in any format. What cannot be read goes to `onProblem`. */
 export async function* readRequests(path: string, options: ReadOptions): AsyncGenerator<FileRequest> {
   const { onProblem, from } = options;
   let badLines = 0;
@@ -45,7 +44,7 @@ export async function* readRequests(path: string, options: ReadOptions): AsyncGe
         badLines = 0;
         yield { spans, where, position, end };
       } else if (fault && ++badLines >= MAX_BAD_LINES) {
-        throw new Error(`gave up after ${MAX_BAD_LINES} bad lines in a row; is this OTLP JSON Lines?`);
+        throw new Error(`gave up after ${MAX_BAD_LINES} bad lines in a row; is this a trace file?`);
       }
     }
   } catch (error) {
@@ -59,13 +58,11 @@ export async function* readRequests(path: string, options: ReadOptions): AsyncGe
 
 function spansOf(document: Document): { spans: OtlpSpan[]; fault?: string } {
   if (document.fault !== undefined) return { spans: [], fault: document.fault };
-  const { json } = document;
-  if (Array.isArray(json)) return { spans: [], fault: "a JSON array; give one request a line, as jq -c '.[]' does" };
-  // A collector can write every signal to one file.
-  if (isObject(json) && !json.resourceSpans && OTHER_SIGNALS.some((key) => key in json)) return { spans: [] };
   try {
-    const { spans, malformed } = readRequest(json);
-    return { spans, fault: malformed[0] && `${malformed.length} malformed span(s) skipped: ${malformed[0]}` };
+    const { request, unread } = toOtlp(document.json);
+    const { spans, malformed } = readRequest(request);
+    const skipped = malformed[0] && `${malformed.length} malformed span(s) skipped: ${malformed[0]}`;
+    return { spans, fault: unread?.message ?? skipped };
   } catch (error) {
     return { spans: [], fault: (error as Error).message };
   }

@@ -11,6 +11,7 @@ import { filterForeign, filterPromptKeys } from '../../core/privacy/allow-list.j
 import { allowedEventName } from '../../core/privacy/names.js';
 import { applyContentPolicy } from '../../core/privacy/payload-content.js';
 import type { KeyValue, SpanJson } from './edit-spans.js';
+import { anyValueOf } from './formats/plain-span.js';
 
 /** What a processor with content off would have let out of a stored span. Its figures stay as they were. */
 export function stripContent(json: SpanJson, span: OtlpSpan): SpanJson {
@@ -68,9 +69,3 @@ function stripForeign(view: SpanView, span: OtlpSpan): void {
 }
 
 const listIn = <Item>(list: Item[] | undefined): Item[] | undefined => (Array.isArray(list) ? list : undefined);
-
-function anyValueOf(value: unknown): object {
-  if (Array.isArray(value)) return { arrayValue: { values: value.map(anyValueOf) } };
-  if (typeof value === 'number') return Number.isSafeInteger(value) ? { intValue: value } : { doubleValue: value };
-  return typeof value === 'boolean' ? { boolValue: value } : { stringValue: String(value) };
-}

@@ -1,0 +1,23 @@
+import type { TraceFormat } from './format.js';
+import { fieldsOf, nanosOfMicros, resourceSpansOf } from './plain-span.js';
+import { readTags } from './tags.js';
+
+/** One span of Zipkin's v2 JSON. */
+export const zipkin: TraceFormat = {
+  matches: ({ traceId, id, timestamp, attributes, binaryAnnotations }) =>
+    traceId !== undefined && id !== undefined && typeof timestamp === 'number' && !attributes && !binaryAnnotations,
+
+  resourceSpans: (span) => [
+    resourceSpansOf({ 'service.name': fieldsOf(span.localEndpoint).serviceName }, [
+      {
+        traceId: span.traceId,
+        spanId: span.id,
+        parentSpanId: span.parentId,
+        name: span.name,
+        start: nanosOfMicros(span.timestamp),
+        end: nanosOfMicros(span.timestamp, span.duration),
+        ...readTags(fieldsOf(span.tags)),
+      },
+    ]),
+  ],
+};
