@@ -73,9 +73,7 @@ export class DocumentFinder {
   }
 
   #interrupts({ first }: Unclosed, { bytes }: Line): boolean {
-    return (
-      bytes[0] === OPEN_OBJECT && !isList(first) && /^{\s*"resource/.test(bytes.toString('latin1', 0, 32))
-    );
+    return bytes[0] === OPEN_OBJECT && !isList(first) && /^{\s*"resource/.test(bytes.toString('latin1', 0, 32));
   }
 }
 

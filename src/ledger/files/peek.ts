@@ -5,12 +5,12 @@ interface Peeked {
   close(): Promise<unknown>;
 }
 
-/** Looks at a stream's first bytes, at least `length` of them if it has so many. */
+/** Looks at a stream's first bytes, at least `length` of them unless it ends or pauses after a line of JSON. */
 export async function peek(source: AsyncIterable<Buffer>, length: number): Promise<Peeked> {
   const iterator = source[Symbol.asyncIterator]();
   const close = async () => iterator.return?.();
   let head = Buffer.alloc(0);
-  while (head.length < length) {
+  while (head.length < length && !/^{".*}\r?\n$/.test(head.toString('latin1'))) {
     const { done, value } = await iterator.next();
     if (done) break;
     head = Buffer.concat([head, value]);

@@ -32,6 +32,8 @@ const FORMS = {
   'one pretty-printed request': pretty(request(...spans)),
   'a pretty-printed request with a BOM and CRLF': `\ufeff${pretty(request(...spans), '\t').replaceAll('\n', '\r\n')}`,
   'pretty-printed requests': spans.map((span) => pretty(request(span))).join(''),
+  'an array of requests': pretty(spans.map((span) => request(span))),
+  'an array with a request a line': `[${lines.map((text) => text.trim()).join(',\n')}]`,
   'metrics and logs among the traces': `{"resourceMetrics":[]}\n${clean}{"resourceLogs":[]}\n{}\n`,
   'upper-case ids in a repeat': clean + clean.replaceAll('ab'.repeat(16), 'AB'.repeat(16)),
   gzip: gzipSync(clean),
@@ -91,8 +93,7 @@ test('a line that is cut short, or has other text before a request, is an error 
 
 test.each([
   ['text', 'PRIVATE \u001b[2J prompt\n', 'not valid JSON'],
-  ['other JSON', '{"event_type":"agent.input"}\n', 'Not an OTLP trace request'],
-  ['an array', pretty([request(call())]), 'a JSON array'],
+  ['other JSON', '{"prompt":"PRIVATE"}\n', 'Not an OTLP trace request'],
   ['another encoding', Buffer.from(lines[0], 'latin1'), 'not UTF-8'],
   ['brackets', `${'['.repeat(3e6)}${']'.repeat(3e6)}\n`, 'JSON nested more than 1000 deep'],
   ['tiny values', `[${'{},'.repeat(6e6)}0]\n`, 'more than 10000000 JSON values'],

@@ -33,7 +33,10 @@ function respelled(json: unknown, depth: number): unknown {
   if (!isObject(json)) return json;
   const fields = Object.entries(json).map(([key, value]) => {
     const name = key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
-    return [RENAMED.get(name) ?? name, respelled(value, depth + 1)];
+    const newName = RENAMED.get(name);
+    const isTaken = newName !== undefined && Object.keys(json[newName] ?? {}).length > 0;
+    return [isTaken ? name : (newName ?? name), respelled(value, depth + 1)];
   });
-  return Object.fromEntries(fields);
+  // A printer that knows both names may give an empty list for the one that is not used.
+  return Object.fromEntries(fields.filter(([, value]) => !Array.isArray(value) || value.length > 0));
 }
