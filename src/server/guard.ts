@@ -10,6 +10,8 @@ export function urlHost(address: string): string {
   return plain.includes(':') && !plain.startsWith('[') ? `[${plain}]` : plain;
 }
 
+export const isLoopback = (address: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(urlHost(address));
+
 /**
  * Keeps web pages out. Any site can make a browser send to this port, which the Origin gives away, or point its own
  * name at this address, which the Host gives away. The port is not compared, so that forwarding it works.

@@ -1,40 +1,28 @@
-import { readFile } from 'node:fs/promises';
+import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import { QUERIES } from '../ledger/queries/catalog.js';
-import { filterOf } from '../ledger/queries/filter.js';
 import { QueryError } from '../ledger/query-error.js';
-import type { LiveStore } from '../ledger/store/live-store.js';
+import type { Reader } from './access/reader.js';
 import { liveUpdates } from './live.js';
-import { pageHeaders } from './page-headers.js';
 
-// This file and the bundle that holds it, dist/cli/main.js, are both two folders below the package.
-const PAGE_FOLDER = new URL('../../dist/page/', import.meta.url);
-const PAGE_FILES = [
-  { name: 'index.html', type: 'text/html', paths: ['/', '/runs/*', '/bus/*', '/costs/*'] },
-  { name: 'main.js', type: 'text/javascript' },
-  { name: 'main.css', type: 'text/css' },
-  { name: 'icon.svg', type: 'image/svg+xml' },
-];
 const QUERY_STATUS = { invalid: 400, missing: 404, gone: 410 };
 
-/** The page and its API. */
-export function createInspector(store: LiveStore): Hono {
-  const routes = new Hono().use(...pageHeaders);
+export interface ApiEnv {
+  Bindings: HttpBindings;
+  Variables: { reader: Reader };
+}
 
-  for (const [name, answer] of Object.entries(QUERIES)) {
-    routes.get(`/api/${name}`, async ({ req }) => {
+/** The page's API. Its routes reach the store only through the caller's `reader`. */
+export function createInspector(): Hono<ApiEnv> {
+  const routes = new Hono<ApiEnv>();
+
+  for (const [name, ask] of Object.entries(QUERIES)) {
+    routes.get(`/api/${name}`, async ({ req, var: { reader } }) => {
       const query = Object.fromEntries([...new URL(req.url).searchParams].filter(([, value]) => value !== ''));
-      const filter = filterOf(query, undefined);
-      return json(await store.answer((snapshot) => answer(snapshot, filter, query)));
+      return json(await reader.answer(ask, query));
     });
   }
-  routes.get(
-    '/api/live',
-    liveUpdates(() => store.version),
-  );
-  for (const { name, type, paths = [`/${name}`] } of PAGE_FILES) {
-    routes.on('GET', paths, async () => text(await readFile(new URL(name, PAGE_FOLDER), 'utf8'), type));
-  }
+  routes.get('/api/live', (context) => liveUpdates(context, () => context.var.reader.version()));
   routes.get('*', () => json({ message: 'Nothing is served at this address' }, 404));
   routes.all('*', () => json({ message: 'Send spans to POST /v1/traces' }, 405));
   routes.onError((error) =>
@@ -44,8 +32,6 @@ export function createInspector(store: LiveStore): Hono {
   return routes;
 }
 
-function text(body: string, type: string, status = 200): Response {
-  return new Response(body, { status, headers: { 'content-type': `${type}; charset=utf-8` } });
+function json(body: unknown, status = 200): Response {
+  return new Response(JSON.stringify(body), { status, headers: { 'content-type': 'application/json; charset=utf-8' } });
 }
-
-const json = (body: unknown, status?: number): Response => text(JSON.stringify(body), 'application/json', status);

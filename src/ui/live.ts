@@ -1,4 +1,5 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
+import { checkSession } from './sign-in.js';
 import { createStore } from './store.js';
 
 const connected = createStore(true);
@@ -12,7 +13,11 @@ function follow() {
   if (document.hidden) return;
   source = new EventSource('/api/live');
   source.onmessage = () => revision.set(revision.get() + 1);
-  source.onerror = () => connected.set(false);
+  source.onerror = () => {
+    connected.set(false);
+    // It gives up only on a refusal, such as that of a token which has been withdrawn.
+    if (source?.readyState === EventSource.CLOSED) checkSession();
+  };
   source.onopen = () => {
     connected.set(true);
     revision.set(revision.get() + 1);
@@ -21,6 +26,7 @@ function follow() {
 
 document.addEventListener('visibilitychange', follow);
 follow();
+checkSession();
 
 export const useConnected = connected.use;
 export const useCatchingUp = catchingUp.use;

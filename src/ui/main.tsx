@@ -7,6 +7,7 @@ import { useCatchingUp, useConnected } from './live.js';
 import { Empty, Notice } from './parts/notices.js';
 import { type RunAddress, RunView } from './run/run-view.js';
 import { RunsView } from './runs/runs-view.js';
+import { SignIn, SignOut, useSession } from './sign-in.js';
 import { toggleTheme, useTheme } from './theme.js';
 
 const VIEWS = [
@@ -26,10 +27,12 @@ function App() {
   const connected = useConnected();
   const catchingUp = useCatchingUp();
   const theme = useTheme();
+  const session = useSession();
   const current = VIEWS.find(({ href }) => path.startsWith(href)) ?? VIEWS[0];
   useEffect(() => {
     document.title = `${current?.label} · spanledger`;
   }, [current]);
+  if (session === 'needed') return <SignIn />;
   return (
     <>
       <a class="skip" href="#main">
@@ -53,6 +56,7 @@ function App() {
         <button type="button" onClick={toggleTheme}>
           {theme === 'dark' ? 'Light theme' : 'Dark theme'}
         </button>
+        {session.signedIn && <SignOut org={session.org} />}
       </header>
       <main id="main" tabIndex={-1}>
         {catchingUp && (

@@ -75,12 +75,12 @@ export async function run(paths: string[], options: EventsOptions, terminal: Ter
   if (!isOpen) return input.status;
 
   input.warnOfUnknown(events.unmatchedOrgs);
-  const { invalid, typeTags } = events;
+  const { invalid, types } = events;
   if (invalid.count > 0) {
     terminal.tell('warning', `${invalid.count} invalid span(s) gave no event; the first is at ${invalid.first}`);
   }
   for (const name of type ?? []) {
-    if (!isBuiltIn(name) && !typeTags.has(name)) {
+    if (!isBuiltIn(name) && !types.has(name)) {
       terminal.tell('warning', `--type ${name} is not a built-in event type, and no event has it`);
     }
   }

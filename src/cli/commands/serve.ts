@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Retention } from '../../ledger/store/retention.js';
 import { startInspector } from '../../server/server.js';
 import { orgDefaultOption, repeated, Status } from '../command.js';
@@ -13,6 +13,8 @@ interface ServeOptions extends Retention {
   host: string;
   dataDir: string;
   allowHost?: string[];
+  tokens?: string;
+  allowAnonymous?: boolean;
 }
 
 export function declare(program: Command): Command {
@@ -26,6 +28,8 @@ export function declare(program: Command): Command {
     .option('--keep-days <days>', 'delete spans this many whole days after the day they ended', parseDays(1))
     .option('--keep-content-days <days>', 'the same for prompts and other content; 0 stores none', parseDays(0))
     .addOption(orgDefaultOption())
+    .option('--tokens <file>', 'require bearer tokens; each line is TOKEN send|read|send,read TENANT|*', parseFilled)
+    .addOption(new Option('--allow-anonymous', 'listen beyond loopback without tokens').conflicts('tokens'))
     .option('--allow-host <name>', 'another name that the Host header may have; may be repeated', repeated);
 }
 
@@ -40,7 +44,7 @@ export async function run(open: string[], options: ServeOptions, terminal: Termi
   });
   const stopped = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
   try {
-    if (!/^(localhost|127\.[\d.]+|::1)$/.test(host)) {
+    if (options.allowAnonymous) {
       terminal.tell('warning', `There is no login: whoever can reach ${host} can read and add traces`);
     }
     await terminal.write(`Inspector:  ${url}\nOTLP/HTTP:  ${url}/v1/traces\nStored in:  ${printable(dataDir)}\n`);

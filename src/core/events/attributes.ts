@@ -33,6 +33,8 @@ export const Spanledger = {
   orgId: 'spanledger.org_id',
   /** On a resource: the tenant of its raw spans that get none otherwise. `serve --org-default` sets it. */
   defaultOrgId: 'spanledger.default_org_id',
+  /** On a resource: the tenant whose token sent its spans. `serve --tokens` sets it. */
+  senderOrgId: 'spanledger.sender_org_id',
   kind: 'spanledger.kind',
   eventTypes: 'spanledger.event_types',
   costUsd: 'spanledger.cost_usd',

@@ -4,8 +4,6 @@ import type { SpanRecord } from '../../core/events/span-record.js';
 import { SeenSpans } from '../files/seen.js';
 import type { Filter } from './filter.js';
 
-const INVALID = -1;
-
 export interface EventFilter extends Pick<Filter, 'from' | 'to'> {
   types?: readonly string[];
   orgs?: readonly string[];
@@ -14,9 +12,10 @@ export interface EventFilter extends Pick<Filter, 'from' | 'to'> {
 /** Gives each event once, however often its span was delivered. */
 export class DistinctEvents {
   readonly invalid = { count: 0, first: '' };
-  /** An event id is a span and a type, so a number for each type makes a set of spans one of event ids. */
-  readonly typeTags = new Map<string, number>();
+  readonly types = new Set<string>();
   readonly unmatchedOrgs: Set<string>;
+  /** An event is a span, a tenant and a type, so a number for the last two makes a set of spans one of events. */
+  readonly #tags = new Map<string, number>();
   readonly #seen = new SeenSpans();
 
   constructor(private readonly filter: EventFilter) {
@@ -35,15 +34,21 @@ export class DistinctEvents {
     const wants = (type: string): boolean =>
       (types?.includes(type) ?? true) && (type === 'agent.input' ? startsWithin : endsWithin);
     const { events, invalid } = decodeSpan(span, { trustCustomEvents: true, wants });
-    if (invalid && this.#seen.add(span, INVALID)) {
+    if (invalid && this.#seen.add(span, this.#tagOf(org, ''))) {
       this.invalid.count++;
       this.invalid.first ||= `${where}: ${invalid}`;
     }
     const ids = repeatOf ? { traceId: span.traceId, spanId: repeatOf } : span;
     return events.filter(({ event_type: type }) => {
-      if (!this.typeTags.has(type)) this.typeTags.set(type, this.typeTags.size);
-      return this.#seen.add(ids, this.typeTags.get(type));
+      this.types.add(type);
+      return this.#seen.add(ids, this.#tagOf(org, type));
     });
+  }
+
+  #tagOf(org: string, type: string): number {
+    const key = `${type} ${typeof org === 'string' ? org : ''}`;
+    if (!this.#tags.has(key)) this.#tags.set(key, this.#tags.size);
+    return this.#tags.get(key) as number;
   }
 
   #isInPeriod([seconds, nanos]: SpanRecord['endTime']): boolean {

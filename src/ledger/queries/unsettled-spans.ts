@@ -3,7 +3,7 @@ import { isFinished } from '../../core/genai/calls/facts.js';
 import { isForeignGenAi } from '../../core/genai/libraries/recognise.js';
 import type { OtlpSpan } from '../../core/otlp/read-json.js';
 import { readRequests } from '../files/read.js';
-import type { Outline } from '../store/outline.js';
+import { type Outline, senderOf } from '../store/outline.js';
 import type { Snapshot } from '../store/span-index.js';
 import { resolveTrace } from '../store/trace.js';
 import { storedTraces, withIds } from '../store/trace-table.js';
@@ -45,10 +45,10 @@ async function settle({ database }: Snapshot, batch: Omit<SettledSpan, 'outline'
   const outlines = new Map<string, Outline>();
   for await (const traces of storedTraces(database, withIds(new Set(batch.map(({ span }) => span.traceId))))) {
     for (const trace of traces)
-      for (const span of resolveTrace(trace).spans) outlines.set(trace.id + span.spanId, span);
+      for (const span of resolveTrace(trace).spans) outlines.set(trace.id + span.spanId + (span.sender ?? ''), span);
   }
   return batch.flatMap(({ span, where }) => {
-    const outline = outlines.get(span.traceId + span.spanId);
+    const outline = outlines.get(span.traceId + span.spanId + (senderOf(span) ?? ''));
     // Otherwise this is a raw copy of one of ours.
     const counts = outline && (outline.origin === 'finished') === isFinished(span.attributes);
     return counts ? { span: asResolved(span, outline), outline, where } : [];

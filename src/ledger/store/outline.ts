@@ -50,6 +50,8 @@ export interface Outline extends SpanFacts, Place {
   labels?: string;
   /** The tenant of a raw span that gets none from itself or from above. */
   orgDefault?: string;
+  /** The tenant whose token sent it, if the token is for one. */
+  sender?: string;
   /** Our recorder marks its runs, so its other agents are known to be inside one. */
   recorded?: boolean;
   workflow?: boolean;
@@ -76,12 +78,15 @@ export interface Outline extends SpanFacts, Place {
 
 export const endedOf = ({ endTime }: SpanRecord): number => endTime[0] * 1000 + Math.floor(endTime[1] / 1e6);
 
+export const senderOf = ({ resource }: OtlpSpan): string | undefined => textOf(resource[Spanledger.senderOrgId]);
+
 /** Gives a raw span our shape, in place. */
 export function outlineOf(span: OtlpSpan, { file, position, orgDefault, reprice }: Reading): Outline {
   const outline = normaliseSpan(span, { prices: LIST_PRICES }) as Outline;
   const { attributes } = span;
   outline.file = file;
   outline.position = position;
+  outline.sender = senderOf(span);
   outline.name = span.name;
   outline.status = textOf(runStatusOf(span)) ?? 'incomplete';
   outline.errorType = textOf(attributes[ERROR_TYPE]);

@@ -5,6 +5,7 @@ import { type Stamp, stampOf } from '../files/stamp.js';
 import { type Database, literal, literals } from './database.js';
 import { rowsOf, writeRows } from './rows.js';
 import { TABLE_NAMES, TABLES, type TableName } from './tables.js';
+import { allowedRows } from './tenant-rows.js';
 import type { Trace } from './trace.js';
 
 /** The rows of about this many spans are kept in memory, and make a full segment. */
@@ -122,7 +123,9 @@ export class Segments {
 
   async #showSaved(): Promise<void> {
     await this.#appendDropped(this.saved.flatMap(({ dropped }) => dropped));
-    const views = TABLE_NAMES.map((name) => `CREATE OR REPLACE VIEW store.${name} AS ${liveRows(name, this.saved)};`);
+    const views = TABLE_NAMES.map(
+      (name) => `CREATE OR REPLACE VIEW store.${name} AS ${liveRows(name, this.saved)} WHERE ${allowedRows(name)};`,
+    );
     await this.database.run(views.join(''));
   }
 

@@ -52,11 +52,18 @@ export async function addToTraces(database: Database, segments: Segments, arrive
 /** Takes the outlines that belong in this part of a trace: copies of its spans, and others while it has room. */
 function grow(trace: Trace, arrived: Map<string, Outline[]>): boolean {
   const before = trace.outlines.length;
-  const copies = new Map<string, Outline[]>();
-  const keep = (outline: Outline) => copies.get(outline.spanId)?.push(outline) ?? copies.set(outline.spanId, [outline]);
+  // Each sender has its own ids and its own room, so that no tenant can push another's spans out.
+  const bySender = new Map<string | undefined, Map<string, Outline[]>>();
+  function copiesOf({ sender }: Outline): Map<string, Outline[]> {
+    if (!bySender.has(sender)) bySender.set(sender, new Map());
+    return bySender.get(sender) as Map<string, Outline[]>;
+  }
+  const keep = (outline: Outline) =>
+    copiesOf(outline).get(outline.spanId)?.push(outline) ?? copiesOf(outline).set(outline.spanId, [outline]);
   trace.outlines.forEach(keep);
   const left: Outline[] = [];
   for (const outline of arrived.get(trace.id) ?? []) {
+    const copies = copiesOf(outline);
     const known = copies.get(outline.spanId);
     if (!known && copies.size >= MAX_TRACE_SPANS) left.push(outline);
     else if (!known || addsTo(known, outline)) {

@@ -2,6 +2,7 @@ import { countOnce } from './count-once.js';
 import { groupIntoRuns } from './grouping.js';
 import type { Outline } from './outline.js';
 import { Run } from './run.js';
+import { type ResolvedTrace, resolveBySender } from './senders.js';
 
 /** All that has arrived of a trace, in the order of arrival. A span may be there more than once. */
 export interface Trace {
@@ -9,14 +10,12 @@ export interface Trace {
   outlines: Outline[];
 }
 
-export interface ResolvedTrace {
-  /** Each span once, and each call charged to one of them. */
-  spans: Outline[];
-  runs: Run[];
-}
-
 /** Works out all that depends on other spans, in the outlines themselves. The order of arrival has no effect. */
 export function resolveTrace({ id, outlines }: Trace): ResolvedTrace {
+  return resolveBySender(outlines, (part) => resolveTogether(id, part));
+}
+
+function resolveTogether(id: string, outlines: Outline[]): ResolvedTrace {
   const byId = new Map<string, Outline>();
   for (const outline of outlines) {
     const earlier = byId.get(outline.spanId);

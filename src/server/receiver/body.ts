@@ -1,11 +1,23 @@
 import type { IncomingMessage } from 'node:http';
 import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { gunzip, inflate, inflateRaw } from 'node:zlib';
 import { MIB } from '../../ledger/files/request.js';
+import { unzstd } from '../../ledger/files/zstd.js';
 import { Refusal } from '../refusal.js';
 
 const MAX_BODY_BYTES = 16 * MIB;
 const MAX_HELD_BYTES = 8 * MAX_BODY_BYTES;
+const ZLIB = { maxOutputLength: MAX_BODY_BYTES, chunkSize: MIB / 4 };
+
+/** By `Content-Encoding`. Each throws a RangeError past the limit. */
+const DECODERS = new Map<string, (body: Buffer) => Promise<Buffer>>([
+  ['identity', async (body) => body],
+  ['gzip', (body) => promisify(gunzip)(body, ZLIB)],
+  ['deflate', inflateEither],
+  // The collector's other name for it.
+  ['zlib', inflateEither],
+  ['zstd', (body) => unzstd(body, MAX_BODY_BYTES)],
+]);
 
 const tooLarge = (when = ''): Refusal =>
   new Refusal(413, `The body is larger than ${MAX_BODY_BYTES / MIB} MiB${when}; send smaller batches`);
@@ -16,9 +28,8 @@ export class BodyReader {
 
   async read(request: IncomingMessage): Promise<Buffer> {
     const encoding = request.headers['content-encoding']?.toLowerCase() || 'identity';
-    if (encoding !== 'gzip' && encoding !== 'identity') {
-      throw new Refusal(415, 'Content-Encoding must be gzip or absent');
-    }
+    const decode = DECODERS.get(encoding);
+    if (!decode) throw new Refusal(415, 'Content-Encoding must be gzip, deflate, zstd or absent');
     if (Number(request.headers['content-length']) > MAX_BODY_BYTES) throw tooLarge();
     const chunks: Buffer[] = [];
     let size = 0;
@@ -33,19 +44,20 @@ export class BodyReader {
         }
         chunks.push(chunk);
       }
-      const body = Buffer.concat(chunks);
-      return encoding === 'gzip' ? await decompress(body) : body;
+      return await decode(Buffer.concat(chunks)).catch((error) => refuseUndecoded(error, encoding));
     } finally {
       this.#heldBytes -= size;
     }
   }
 }
 
-async function decompress(body: Buffer): Promise<Buffer> {
-  try {
-    return await promisify(gunzip)(body, { maxOutputLength: MAX_BODY_BYTES, chunkSize: MIB / 4 });
-  } catch (error) {
-    if (error instanceof RangeError) throw tooLarge(' after decompression');
-    throw new Refusal(400, `The body is not valid gzip: ${(error as Error).message}`);
-  }
+/** RFC 9110, 8.4.1.2: deflate has zlib's wrapper, which some senders leave out. */
+function inflateEither(body: Buffer): Promise<Buffer> {
+  const isWrapped = body.length > 1 && (body.readUInt16BE() & 0x0f00) === 0x0800 && body.readUInt16BE() % 31 === 0;
+  return promisify(isWrapped ? inflate : inflateRaw)(body, ZLIB);
+}
+
+function refuseUndecoded(error: Error, encoding: string): never {
+  if (!(error instanceof RangeError)) throw new Refusal(400, `The body is not valid ${encoding}: ${error.message}`);
+  throw tooLarge(encoding === 'zstd' ? ' after decompression, or is damaged' : ' after decompression');
 }

@@ -105,9 +105,10 @@ test.each([
   ['the Origin of another local port', '{}', { origin: 'http://127.0.0.1:1' }, 403, 'Origin'],
   ['an opaque Origin', '{}', { origin: 'null' }, 403, 'Origin'],
   ['a form post', '{}', { 'content-type': 'text/plain' }, 415, 'Content-Type'],
-  ['an unknown encoding', '{}', { 'content-encoding': 'zstd' }, 415, 'Content-Encoding'],
+  ['an unknown encoding', '{}', { 'content-encoding': 'br' }, 415, 'Content-Encoding'],
   ['broken JSON', '{"resourceSpans":', {}, 400, 'not valid JSON'],
-  ['other JSON', '{"resourceLogs":[]}', {}, 400, 'resourceSpans'],
+  ['other JSON', '"text"', {}, 400, 'resourceSpans'],
+  ['a format that is not read', '{"run_type":"llm"}', {}, 400, 'LangSmith'],
   ['JSON called protobuf', line(call()), PROTOBUF, 400, 'application/x-protobuf'],
   ['a wrong wire type', Buffer.from('0800', 'hex'), PROTOBUF, 400, 'wire type'],
   ['millions of empty messages', Buffer.alloc(5 * MIB, '0a00', 'hex'), PROTOBUF, 400, 'more than 2000000 parts'],
@@ -124,12 +125,12 @@ test.each([
   expect((await server.send(line(call()))).status).toBe(200);
 });
 
-test('the page is guarded too, and other signals and methods are told where to go', async () => {
+test('the page is guarded too, and other paths and methods are told where to go', async () => {
   const server = await startServer({ allowHosts: ['Laptop.test'] });
   const statusOf = async (headers, options) => (await server.send(undefined, headers, options)).status;
   expect(await statusOf({ host: 'attacker.example' }, { method: 'GET', path: '/' })).toBe(403);
   expect(await statusOf({}, { method: 'GET' })).toBe(405);
-  expect(await statusOf({}, { path: '/v1/metrics' })).toBe(404);
+  expect(await statusOf({}, { path: '/traces' })).toBe(404);
   for (const host of ['localhost:9', '[::1]:9', 'laptop.test']) {
     expect((await server.send('{}', { host, origin: `http://${host}` })).status).toBe(200);
   }
