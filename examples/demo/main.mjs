@@ -51,6 +51,7 @@ for (const command of [['report', '--by', 'org'], ['verify']]) {
 }
 
 if (process.stdout.isTTY) {
+  console.log(`Their data is in ${dataDir} until the demo ends`);
   console.log(`See these runs at ${url} (Ctrl+C stops it)`);
   process.on('SIGINT', () => process.exit());
 } else {

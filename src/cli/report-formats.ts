@@ -1,8 +1,9 @@
 import { dollarsText } from '../ledger/queries/figures.js';
 import type { Report } from '../ledger/queries/report.js';
+import { type Cell, type Column, columnsOf, cost, purposeOf } from '../ledger/queries/report-columns.js';
+import { reportCsv } from '../ledger/queries/report-csv.js';
 import type { Dimension, SpendRow } from '../ledger/queries/spend.js';
-import { type Cell, COLUMNS, type Column, cost, MARKUP_COLUMNS } from './report-columns.js';
-import { csvText, jsonText, tableText } from './terminal.js';
+import { jsonText, tableText } from './terminal.js';
 
 const TITLES: Record<string, string> = {
   org: 'Tenant',
@@ -14,8 +15,6 @@ const TITLES: Record<string, string> = {
 };
 
 const titleOf = (dimension: Dimension): string => TITLES[dimension] ?? dimension;
-const purposeOf = ({ judge }: SpendRow): string => (judge ? 'evaluation' : 'agent');
-const columnsOf = ({ hasMarkup }: Report): Column[] => (hasMarkup ? [...COLUMNS, ...MARKUP_COLUMNS] : COLUMNS);
 
 function json(report: Report): string {
   const columns = columnsOf(report);
@@ -37,17 +36,6 @@ function json(report: Report): string {
     without_tenant: report.withoutTenant.map(fields),
     missing_calls: report.missingCalls,
   });
-}
-
-function csv(report: Report): string {
-  const columns = columnsOf(report);
-  const exact = (cell: Cell) => (typeof cell === 'bigint' ? dollarsText(cell) : cell);
-  const records = report.rows.map((row) => [
-    ...row.keys,
-    purposeOf(row),
-    ...columns.map(({ value }) => exact(value(row))),
-  ]);
-  return csvText([[...report.by, 'purpose', ...columns.map(({ key }) => key)], ...records]);
 }
 
 function table(report: Report): string {
@@ -106,4 +94,4 @@ function notesOn(totals: SpendRow[]): string {
   return notes.length > 0 ? `\n${notes.join('\n')}\n` : '';
 }
 
-export const REPORT_FORMATS = { table, json, csv };
+export const REPORT_FORMATS = { table, json, csv: reportCsv };

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
+import { printable } from '../ledger/safe-text.js';
 import { type CommandModule, Status } from './command.js';
 import * as events from './commands/events.js';
 import * as report from './commands/report.js';
@@ -7,7 +8,7 @@ import * as serve from './commands/serve.js';
 import * as spool from './commands/spool.js';
 import * as sql from './commands/sql.js';
 import * as verify from './commands/verify.js';
-import { printable, type Streams, Terminal } from './terminal.js';
+import { type Streams, Terminal } from './terminal.js';
 
 const COMMANDS: CommandModule[] = [serve, events, report, sql, verify, spool];
 

@@ -1,8 +1,8 @@
 import type { Readable, Writable } from 'node:stream';
-import { stringify } from 'csv-stringify/sync';
 import { markdownTable } from 'markdown-table';
 import stringWidth from 'string-width';
 import yoctoSpinner, { type Spinner } from 'yocto-spinner';
+import { printable } from '../ledger/safe-text.js';
 
 export interface Streams {
   stdin: Readable & { isTTY?: boolean };
@@ -10,25 +10,11 @@ export interface Streams {
   stderr: Writable & { isTTY?: boolean };
 }
 
-// Besides the controls, the characters that reorder or break the text around them.
-const CONTROLS = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const MAX_CELL_LENGTH = 300;
 const PROGRESS_DELAY_MILLIS = 500;
 
-/** Spells control characters as JSON does, so JSON text keeps its meaning and any other text stays text. */
-export function printable(text: string): string {
-  return text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
-
 export function jsonText(value: unknown): string {
   return `${JSON.stringify(value, undefined, 2).split('\n').map(printable).join('\n')}\n`;
-}
-
-/** A text that a spreadsheet would run as a formula gets `'` before it, in the columns that `isText`. */
-export function csvText(rows: unknown[][], isText = (_column: number) => true): string {
-  const safe = (cell: unknown, column: number) =>
-    typeof cell === 'string' && isText(column) ? printable(cell).replace(/^[=+\-@＝＋－＠]/, "'$&") : cell;
-  return stringify(rows.map((row) => row.map(safe)));
 }
 
 /** `textColumns` are aligned left, and the rest right. A number means so many first ones. */

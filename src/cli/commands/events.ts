@@ -5,11 +5,12 @@ import { copyIfPipe } from '../../ledger/files/copy-pipe.js';
 import { TempFolder } from '../../ledger/files/temp-folder.js';
 import { DistinctEvents } from '../../ledger/queries/events.js';
 import { isUnsettled, settledSpans } from '../../ledger/queries/unsettled-spans.js';
+import { printable } from '../../ledger/safe-text.js';
 import { readStore } from '../../ledger/store/read-store.js';
 import { listed, ORG_HELP, orgDefaultOption, PATHS_HELP, repeated } from '../command.js';
 import { Input } from '../input.js';
 import { checkPeriod, fromOption, type Period, toOption } from '../period.js';
-import { printable, type Terminal } from '../terminal.js';
+import type { Terminal } from '../terminal.js';
 
 interface EventsOptions extends Period {
   type?: string[];

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { printable } from '../../ledger/safe-text.js';
 import type { Retention } from '../../ledger/store/retention.js';
 import { startInspector } from '../../server/server.js';
 import { orgDefaultOption, repeated, Status } from '../command.js';
-import { printable, type Terminal } from '../terminal.js';
+import type { Terminal } from '../terminal.js';
 
 const MAX_WARNINGS_A_MINUTE = 20;
 

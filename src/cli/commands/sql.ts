@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { TempFolder } from '../../ledger/files/temp-folder.js';
 import { type ResultColumn, resultRows, runSql, writeParquet } from '../../ledger/queries/sql.js';
+import { csvText, printable } from '../../ledger/safe-text.js';
 import type { Snapshot } from '../../ledger/store/span-index.js';
 import { orgDefaultOption, PATHS_HELP } from '../command.js';
 import { Input } from '../input.js';
-import { csvText, printable, type Terminal, tableText } from '../terminal.js';
+import { type Terminal, tableText } from '../terminal.js';
 
 interface SqlOptions {
   format: keyof typeof FORMATS;

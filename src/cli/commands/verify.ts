@@ -1,9 +1,10 @@
 import { type Command, Option } from 'commander';
 import { Audit } from '../../ledger/audit/audit.js';
 import { CHECKS, type Check, type Findings } from '../../ledger/audit/findings.js';
+import { printable } from '../../ledger/safe-text.js';
 import { PATHS_HELP, Status } from '../command.js';
 import { Input } from '../input.js';
-import { jsonText, printable, type Terminal, tableText } from '../terminal.js';
+import { jsonText, type Terminal, tableText } from '../terminal.js';
 
 const TITLES: Record<Check, string> = {
   events: 'Event schemas',

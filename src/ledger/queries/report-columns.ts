@@ -1,8 +1,8 @@
-import { UNAVAILABLE } from '../core/events/attributes.js';
-import { COUNT_NAMES } from '../core/genai/billing.js';
-import { COUNTS, type Count } from '../core/genai/usage.js';
-import { knownPicodollars, knowsTokens } from '../ledger/queries/figures.js';
-import type { SpendRow } from '../ledger/queries/spend.js';
+import { UNAVAILABLE } from '../../core/events/attributes.js';
+import { COUNT_NAMES } from '../../core/genai/billing.js';
+import { COUNTS, type Count } from '../../core/genai/usage.js';
+import { knownPicodollars, knowsTokens } from './figures.js';
+import type { SpendRow } from './spend.js';
 
 /** A bigint is picodollars. */
 export type Cell = number | bigint | typeof UNAVAILABLE;
@@ -63,3 +63,7 @@ export const MARKUP_COLUMNS: Column[] = [
   { key: 'markup_usd', title: 'Markup USD', value: ifPriced((row) => row.markupPicodollars ?? 0n) },
   { key: 'billed_usd', title: 'Billed USD', value: ifPriced((row) => row.picodollars + (row.markupPicodollars ?? 0n)) },
 ];
+
+export const purposeOf = ({ judge }: SpendRow): string => (judge ? 'evaluation' : 'agent');
+export const columnsOf = ({ hasMarkup }: { hasMarkup: boolean }): Column[] =>
+  hasMarkup ? [...COLUMNS, ...MARKUP_COLUMNS] : COLUMNS;
