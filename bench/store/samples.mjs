@@ -33,7 +33,7 @@ export async function recordSamples(random) {
         const inputTokens = Math.ceil(200 * 100 ** random());
         const cachedTokens = random() < 0.4 ? Math.floor(inputTokens * random()) : 0;
         const usage = { inputTokens, cachedTokens, outputTokens: Math.ceil(20 * 50 ** random()) };
-        recorder.modelCall({ ...model, usage, finishReasons: random() < 0.5 ? 'stop' : 'tool_calls' });
+        recorder.modelCall({ ...model, usage, finishReasons: [random() < 0.5 ? 'stop' : 'tool_calls'] });
       }
       await processor.flush();
     }

@@ -62,3 +62,10 @@ test.each(['events', 'report', 'verify', 'serve'])('%s has help', async (command
   const usage = expect.stringContaining(`Usage: spanledger ${command}`);
   expect(await cli([command, '--help'])).toEqual({ status: 0, out: usage, err: '' });
 });
+
+test('--from and --to select events by their own time', async () => {
+  const days = ['2026-02-28', '2026-03-01', '2026-03-02'];
+  const input = line(...days.map((day) => call({}, { time: `${day}T23:59:59.999Z` })));
+  const { out } = await cli(['events', '--type', 'cost.record', '--from', days[1], '--to', days[1]], input);
+  expect(parseLines(out).map((event) => event.timestamp_ns)).toEqual([`${Date.parse('2026-03-02') - 1}000000`]);
+});

@@ -208,3 +208,44 @@ test('a total of tokens without its parts leaves input and output unavailable', 
   );
   expect(totals).toMatchObject([{ input_tokens: 'unavailable', output_tokens: 'unavailable', total_tokens: 500 }]);
 });
+
+test('spend splits by provider, conversation and label', async () => {
+  const tagged = {
+    'gen_ai.provider.name': 'openai',
+    'gen_ai.conversation.id': 'c1',
+    "spanledger.label.Plan/'a'": 'pro',
+  };
+  const { rows } = await cliJson(
+    ['report', '--by', "Provider,conversation,label.Plan/'a'"],
+    line(call(tagged), call(tagged), call()),
+  );
+  expect(rows).toMatchObject([
+    { provider: 'openai', conversation: 'c1', "label.Plan/'a'": 'pro', calls: 2 },
+    { conversation: null, "label.Plan/'a'": null, calls: 1 },
+  ]);
+});
+
+test('latency is by nearest rank, and leaves out calls of unknown length', async () => {
+  const end = Date.parse('2026-03-01T12:00:00Z');
+  const timed = Array.from({ length: 100 }, (_, index) => call({}, { startTimeUnixNano: `${end - index - 1}000000` }));
+  const { totals } = await cliJson(['report'], line(...timed, call(), call()));
+  expect(totals).toMatchObject([{ calls: 102, latency_p50_ms: 50, latency_p95_ms: 95, latency_p99_ms: 99 }]);
+});
+
+test('an estimate is in no total and gets no markup, and further counts have columns', async () => {
+  const partial = { 'spanledger.cost_usd': undefined, 'spanledger.estimate_usd': 5, 'spanledger.usage.gap': 'partial' };
+  const input = line(call({ 'spanledger.usage.web_searches': 3 }), call(partial));
+  expect((await cliJson(['report', '--markup', '12.5'], input)).totals).toMatchObject([
+    {
+      cost_usd: 0.01,
+      estimate_usd: 5,
+      markup_usd: 0.00125,
+      billed_usd: 0.01125,
+      calls_with_partial_usage: 1,
+      web_searches: 3,
+    },
+  ]);
+  const { out } = await cli(['report'], input);
+  expect(out).toMatch(/Estimate USD \| Web searches \|\n/);
+  expect(out).not.toMatch(/Markup|Reasoning/);
+});

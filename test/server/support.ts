@@ -7,9 +7,9 @@ import { startInspector } from '../../src/server/server.js';
 import { startTracing } from '../support/tracing.js';
 
 /** A real server on an empty folder. `stop` closes it and removes the folder. */
-export async function serveEmpty() {
+export async function serveEmpty(options = {}) {
   const dataDir = mkdtempSync(join(tmpdir(), 'spanledger-inspector-'));
-  let server = await startInspector({ port: 0, dataDir });
+  let server = await startInspector({ ...options, port: 0, dataDir });
   const { url } = server;
   const request = (path, query = {}) => fetch(`${url}${path}?${new URLSearchParams(query)}`);
   return {
@@ -24,10 +24,11 @@ export async function serveEmpty() {
       const response = await fetch(`${url}/v1/traces`, { method: 'POST', headers, body });
       if (!response.ok) throw new Error(await response.text());
     },
-    async restart(meanwhile = async () => {}) {
+    store: () => server.store,
+    async restart(meanwhile = async () => {}, changed = {}) {
       await server.close();
       await meanwhile();
-      server = await startInspector({ port: Number(new URL(url).port), dataDir });
+      server = await startInspector({ ...options, ...changed, port: Number(new URL(url).port), dataDir });
     },
     async stop() {
       await server.close();

@@ -1,3 +1,4 @@
+import { COUNTS } from '../../core/genai/usage.js';
 import { literals } from '../store/database.js';
 import type { Snapshot } from '../store/span-index.js';
 import type { Filter } from './filter.js';
@@ -17,8 +18,9 @@ export interface Report {
 }
 
 export async function report(snapshot: Snapshot, filter: Filter, by: Dimension[], markup?: bigint): Promise<Report> {
-  const options = { counts: true, latency: true, markup };
-  const totals = await spend(snapshot, filter, [], options);
+  const totals = await spend(snapshot, filter, [], { counts: COUNTS, latency: true, markup });
+  // Most counts are zero throughout, and there may be very many rows.
+  const options = { counts: COUNTS.filter((count) => totals.some((total) => total[count])), latency: true, markup };
   return {
     by,
     hasMarkup: markup !== undefined,

@@ -1,5 +1,5 @@
 import { COUNT_NAMES } from '../../core/genai/billing.js';
-import { COUNTS, type Usage } from '../../core/genai/usage.js';
+import type { Count, Usage } from '../../core/genai/usage.js';
 import type { Snapshot } from '../store/span-index.js';
 import type { Spend } from '../store/spend.js';
 import { type Filter, labelSql, where } from './filter.js';
@@ -20,8 +20,8 @@ export interface SpendRow extends Spend, Omit<Usage, keyof Spend> {
 }
 
 export interface SpendOptions {
-  /** Adds every count of `Usage` that any call has, and not only input and output. */
-  counts?: boolean;
+  /** Those to add up besides input and output. */
+  counts?: readonly Count[];
   latency?: boolean;
   /** In millionths of the cost. It is rounded for each call, so that any grouping gives the same total. */
   markup?: bigint;
@@ -42,8 +42,8 @@ const SUMS = {
 };
 
 /** The fields of `Spend`, over a group of calls. */
-export function sumsSql(counts = false): string[] {
-  const sums = { ...(counts && Object.fromEntries(COUNTS.map((count) => [count, COUNT_NAMES[count]]))), ...SUMS };
+export function sumsSql(counts: readonly Count[] = []): string[] {
+  const sums = { ...Object.fromEntries(counts.map((count) => [count, COUNT_NAMES[count]])), ...SUMS };
   return Object.entries(sums).map(([field, column]) => {
     const sum = `coalesce(sum(${column}), 0)`;
     return `${column.endsWith('picodollars') ? sum : `${sum}::DOUBLE`} AS ${field}`;

@@ -32,7 +32,10 @@ export async function compareFiles(index: SpanIndex, list: () => Promise<Source[
   for (const [path, { orgDefault, stream }] of sources) {
     const stats = stream ? undefined : statSync(path, { throwIfNoEntry: false });
     // A pipe has no size, and is read once.
-    index.fileAt(path, orgDefault).size = stream || stats?.isFile() === false ? 1 : (stats?.size ?? 0);
+    const file = index.fileAt(path, orgDefault);
+    file.size = stream || stats?.isFile() === false ? 1 : (stats?.size ?? 0);
+    // It could not be opened, which may have been mended.
+    if (stats?.isFile() && !file.stamp && file.problems.some(({ fatal }) => fatal)) file.done = 0;
   }
   return [...sources.values()];
 }

@@ -24,6 +24,7 @@ export function rowsOf(traces: readonly Trace[], nextKey: () => number): Rows {
       const member = { key, traceId: trace.id, span, run: runOf.get(span) };
       if (span.charge || span.invalid) rows.calls.push({ ...member, spend: spendOf(span) });
       if (isToolCall(span)) rows.tool_calls.push(member);
+      if (span.completes && span.charge?.usage) rows.late_usage.push(member);
       if (span.score) rows.scores.push(member);
       if (span.numbers) rows.numbers.push(member);
       if (span.thread) rows.threads.push(member);

@@ -110,7 +110,7 @@ export class Segments {
       // One trace is read at a time, and a row group is the least that can be read.
       const grouping = table === 'traces' ? ', ROW_GROUP_SIZE 2048' : '';
       const { Count } = await this.database.one<{ Count: number }>(`
-        COPY (${liveRows(table, sources, withRecent)} ORDER BY key) TO ${literal(path)} (COMPRESSION zstd${grouping})`);
+        COPY (${liveRows(table, sources, withRecent)}) TO ${literal(path)} (COMPRESSION zstd${grouping})`);
       if (Count > 0) files.push({ table, path, stamp: await stampOf(path) });
       else rmSync(path);
     }
@@ -124,7 +124,7 @@ export class Segments {
   async #showSaved(): Promise<void> {
     await this.#appendDropped(this.saved.flatMap(({ dropped }) => dropped));
     const views = TABLE_NAMES.map(
-      (name) => `CREATE OR REPLACE VIEW store.${name} AS ${liveRows(name, this.saved)} WHERE ${allowedRows(name)};`,
+      (name) => `CREATE OR REPLACE VIEW store.${name} AS ${viewOf(name, this.saved)} WHERE ${allowedRows(name)};`,
     );
     await this.database.run(views.join(''));
   }
@@ -138,6 +138,12 @@ export class Segments {
       }
     });
   }
+}
+
+function viewOf(table: TableName, segments: Segment[]): string {
+  const rows = liveRows(table, segments);
+  if (table !== 'calls') return rows;
+  return `FROM (${rows}) ANTI JOIN (${liveRows('late_usage', segments)}) USING (org, awaits_usage)`;
 }
 
 function liveRows(table: TableName, segments: Pick<Segment, 'files'>[], withRecent = true): string {

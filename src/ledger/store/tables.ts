@@ -23,6 +23,7 @@ export interface Sources {
   scores: Member;
   numbers: Member;
   threads: Member;
+  late_usage: Member;
 }
 export type TableName = keyof Sources;
 
@@ -137,6 +138,7 @@ export const TABLES: { [Name in TableName]: Columns<Sources[Name]> } = {
     model: text(({ span }) => span.charge?.model),
     provider: text(({ span }) => span.charge?.provider),
     judge: flag(({ span }) => isJudge(span)),
+    awaits_usage: text(({ span, spend }) => (spend.callsWithoutUsage > 0 ? span.spanId : undefined)),
     partial_usage_calls: whole(({ span }) => (span.charge?.partial ? 1 : undefined)),
     invalid_spans: whole(({ spend }) => spend.invalidSpans || undefined),
     ...spendColumns(({ spend }) => spend),
@@ -164,6 +166,12 @@ export const TABLES: { [Name in TableName]: Columns<Sources[Name]> } = {
     last: whole(({ span }) => span.numbers?.last),
     started: whole(({ span }) => (span.numbers?.last === undefined ? undefined : Math.floor(span.startMillis))),
     ended: whole(({ span }) => span.ended),
+  },
+  /** Calls whose usage came on a second span, which may be in another trace if neither has a parent. */
+  late_usage: {
+    key: whole(({ key }) => key),
+    org: text(({ span }) => span.orgId),
+    awaits_usage: text(({ span }) => span.completes),
   },
   /** The commits and runs of AG-UI threads. */
   threads: {
