@@ -61,7 +61,7 @@ function table(report: Report): string {
     ...totals.map(summary('Total')),
     ...(by.includes('org') ? [] : report.withoutTenant.map(summary('of which no tenant'))),
   ];
-  return tableText(lines, header.length) + notesOn(totals);
+  return tableText(lines, header.length) + notesOn(report);
 }
 
 /** The same number of decimals in every row lines the points up, and no dollars are rounded. */
@@ -81,7 +81,7 @@ function cellWriter(rows: SpendRow[], columns: Column[]): (cell: Cell) => string
   };
 }
 
-function notesOn(totals: SpendRow[]): string {
+function notesOn({ totals, withoutTenant }: Report): string {
   const any = (field: keyof SpendRow): boolean => totals.some((total) => Number(total[field]) > 0);
   const notes = [
     any('unpricedCalls') &&
@@ -89,6 +89,8 @@ function notesOn(totals: SpendRow[]): string {
     any('estimatePicodollars') && 'The estimate is for unpriced calls, and is in no other figure.',
     any('callsWithoutUsage') && 'Tokens and USD leave out the calls with no usage.',
     any('partialUsageCalls') && 'Calls with partial usage used more than was seen, as when a stream is left early.',
+    withoutTenant.some(({ calls, invalidSpans }) => calls > invalidSpans) &&
+      "Give other libraries' spans a tenant with --org-default.",
     any('invalidSpans') && 'spanledger verify says why each invalid span gave no event.',
   ].filter(Boolean);
   return notes.length > 0 ? `\n${notes.join('\n')}\n` : '';

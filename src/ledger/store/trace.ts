@@ -25,7 +25,8 @@ function resolveTogether(id: string, outlines: Outline[]): ResolvedTrace {
   countOnce(byId);
   const spans = [...byId.values()];
   for (const span of spans) if (span.lateEndOf) endLate(byId.get(span.lateEndOf), span);
-  for (const span of spans) if (span.kind && span.orgId === undefined) span.invalid = true;
+  // Another library is not at fault for knowing no tenants.
+  for (const span of spans) if (span.kind && span.orgId === undefined && span.origin !== 'library') span.invalid = true;
   return { spans, runs: groupIntoRuns(spans).map((group) => new Run(id, group)) };
 }
 

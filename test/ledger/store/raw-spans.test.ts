@@ -84,7 +84,7 @@ test.skipIf(!existsSync(REAL))(
       await fetch(`${url}/v1/traces`, { method: 'POST', headers: { 'content-type': 'application/json' }, body });
     }
     const { totals } = await cliJson(['report', REAL]);
-    expect(totals).toMatchObject([{ calls: 17, input_tokens: 8440, output_tokens: 1004 }]);
+    expect(totals).toMatchObject([{ calls: 17, input_tokens: 8440, output_tokens: 1004, invalid_spans: 0 }]);
     expect((await cliJson(['report', dataDir])).totals).toEqual(totals);
     expect(parseLines((await cli(['events', REAL, '--org-default', 'a', '--type', 'model.invoke'])).out)).toHaveLength(
       17,
