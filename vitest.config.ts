@@ -12,7 +12,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     // These have commands of their own, since they need Go, Chromium or another Node.
-    exclude: ['**/node_modules/**', 'test/{stack,ui,install,vercel-ai}/**'],
+    exclude: ['**/node_modules/**', 'test/{stack,ui,install,vercel-ai,clients}/**'],
     // The examples' tests run the built package.
     globalSetup: 'test/support/setup.ts',
     testTimeout: 60_000,

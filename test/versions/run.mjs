@@ -38,7 +38,7 @@ function check(end, folder) {
   // Shallow, so that a framework's own zod does not hide ours.
   const layout = ['--install-strategy=shallow', '--legacy-peer-deps'];
   run('npm', ['install', ...layout, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
-  const tests = filters.length > 0 ? filters : ['conformance.test.ts'];
+  const tests = filters.length > 0 ? filters : ['conformance.test.ts', 'bedrock/runtime', 'bedrock/agentcore'];
   run(resolve('node_modules/.bin/vitest'), ['run', '--config', 'test/versions/vitest.config.ts', ...tests]);
 
   const loaded = new Set(readFileSync(join(folder, 'loaded.txt'), 'utf8').split('\n'));

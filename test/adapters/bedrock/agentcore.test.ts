@@ -52,7 +52,8 @@ describe('InvokeAgentRuntime', () => {
   });
 });
 
-describe('InvokeHarness', () => {
+// The oldest supported client has no harness.
+describe.skipIf(!InvokeHarnessCommand)('InvokeHarness', () => {
   const model = { bedrockModelConfig: { modelId: 'global.anthropic.claude-sonnet-4-5-20250929-v1:0' } };
   const INPUT = {
     harnessArn: `${ARN}:harness/desk`,
