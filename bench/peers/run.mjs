@@ -24,6 +24,10 @@ const WORKLOADS = [
   { framework: 'langgraph', size: 'large', runs: 6, warmUp: 360, peers: OTHERS },
   { framework: 'bedrock', size: 'small', runs: 250, warmUp: 9000, peers: ['OpenInference'] },
   { framework: 'bedrock', size: 'large', runs: 80, warmUp: 4000, peers: ['OpenInference'] },
+  { framework: 'direct', size: 'small', runs: 600, warmUp: 9000, peers: ['OpenInference'] },
+  { framework: 'direct', size: 'large', runs: 200, warmUp: 3000, peers: ['OpenInference'] },
+  { framework: 'direct', size: 'small streamed', runs: 200, warmUp: 5000, peers: ['OpenInference'] },
+  { framework: 'direct', size: 'large streamed', runs: 40, warmUp: 800, peers: ['OpenInference'] },
 ];
 // With OpenLLMetry installed, the streamed LangGraph run fails.
 const STREAMING = ['OpenInference', 'Langfuse'];

@@ -5,12 +5,14 @@ import { langGraphRunner } from 'spanledger/langgraph';
 import { openAIAgentsRunner } from 'spanledger/openai-agents';
 import { runAgUiDemo } from '../ag-ui/demo.mjs';
 import { runBedrockDemo } from '../bedrock/demo.mjs';
+import { runDirectCall } from '../direct/call.mjs';
 import { graph, input } from '../langgraph/graph.mjs';
 import { runSupportDesk, triage } from '../support-desk/desk.mjs';
 import { brief, helpfulJudge } from './judges.mjs';
 
 /** `endpoint` is `{ baseURL, apiKey, model }`, to put the support desk and its judge on a real model. */
 export async function runEverything(endpoint = {}) {
+  await runDirectCall();
   const judges = [helpfulJudge(endpoint), brief];
   await runSupportDesk({
     ...endpoint,

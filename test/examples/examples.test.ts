@@ -20,6 +20,7 @@ test('the demo prints timelines, scores and the cost of each tenant, without a w
     /evaluation\.result +Billing +helpful: 0\.8/,
     /evaluation\.result +rebooking +helpful: 0\.95/,
     /model\.invoke .* aws_bedrock/,
+    /model\.invoke +openai gpt-5-mini.*\n.*cost\.record +1840 tokens, \$0\.000300/,
     /agent\.state\.change/,
     /spanledger report[\s\S]*acme .*0\.\d+[\s\S]*globex .*0\.\d+/,
   ]) {
