@@ -1,9 +1,10 @@
 import type { ModelResponse } from '@openai/agents';
+import type { Item } from '../../core/genai/formats/responses-items.js';
 import { isObject, parseOrKeep } from '../../core/json/json.js';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { type AnyAgent, handoffsOf } from './agent-graph.js';
 import type { Invocation } from './invocation.js';
-import { type Item, lastUserText, replyText } from './items.js';
+import { lastUserText, replyText } from './item-text.js';
 
 /** One stretch of an agent's work: what set it off, and its last message. */
 interface Activation {

@@ -1,13 +1,8 @@
 import { type Agent, type Handoff, handoff } from '@openai/agents';
-import { agentBehind } from './compat.js';
+import { agentBehind, isAgentTool } from './compat.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: the SDK's own spelling of an agent with any context and output
 export type AnyAgent = Agent<any, any>;
-
-/** Only an agent's tool has stream events to subscribe to. */
-export function isAgentTool(tool: object): boolean {
-  return 'on' in tool;
-}
 
 /** The SDK's `getHandoff` does not know a handoff from another copy of the SDK. */
 export function isHandoff(target: object): target is Handoff {

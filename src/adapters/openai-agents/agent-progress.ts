@@ -1,8 +1,9 @@
 import type { AgentSpanData } from '@openai/agents';
 import QuickLRU from 'quick-lru';
 import type { RunStatus } from '../../core/events/attributes.js';
+import { isRestored } from './compat.js';
 import type { RequestedCall } from './exchange.js';
-import type { RunSignals } from './run-signals.js';
+import type { RunSignals } from './signals.js';
 
 /** The last thing that an agent did. `hidden` is a model call whose answer the SDK does not show. */
 type Step = 'nothing' | 'resuming' | 'calling' | 'hidden' | 'answered';
@@ -30,8 +31,7 @@ export class AgentProgress {
     this.#data = data;
     this.#pauseKey = pauseKey;
     this.#signals = signals;
-    // A new agent's span lists its tools only later; a restored one has them from the start.
-    this.step = first && data.tools?.length ? 'resuming' : 'nothing';
+    this.step = first && isRestored(data) ? 'resuming' : 'nothing';
     this.unanswered = this.step === 'resuming' ? [...(awaitingApproval.get(pauseKey) ?? [])] : [];
     this.#callsKnown = this.unanswered.length > 0;
   }

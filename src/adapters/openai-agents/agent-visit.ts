@@ -1,5 +1,6 @@
 import type { SpanError } from '@openai/agents';
 import { GenAi, type RunStatus } from '../../core/events/attributes.js';
+import { type Item, itemMessages } from '../../core/genai/formats/responses-items.js';
 import type { Message } from '../../core/genai/messages.js';
 import { isObject, parseOrKeep } from '../../core/json/json.js';
 import type { AgentSpan } from '../../tracer/recorder/agent-span.js';
@@ -7,10 +8,10 @@ import { type GuardrailCheck, recordGuardrail } from '../../tracer/recorder/guar
 import { recordHandoff } from '../../tracer/recorder/handoff.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
 import type { AgentProgress } from './agent-progress.js';
+import { isHandledMaxTurns, isOutputTripwire } from './compat.js';
 import type { Exchange } from './exchange.js';
 import { failureOf } from './failure.js';
 import type { AgentHints } from './hints.js';
-import { type Item, itemMessages } from './items.js';
 import type { RunEnding, Workflow } from './workflow.js';
 
 interface VisitStart {
@@ -21,7 +22,7 @@ interface VisitStart {
   previous: AgentVisit | undefined;
   /** Set unless the run is nested. */
   workflow: Workflow | undefined;
-  /** What a graph runner was given. A guardrail can block a run before its agent starts. */
+  /** What the run was given. A guardrail can block a run before its agent starts. */
   given: Item[] | undefined;
 }
 
@@ -63,7 +64,7 @@ export class AgentVisit {
     if (!finished) return;
     this.progress.callEnded(exchange.reply && exchange.calls);
     this.lastText = exchange.text || this.lastText;
-    this.configure(exchange.model ?? exchange.servedModel, exchange.instructions);
+    this.configure(exchange.model ?? exchange.told.model, exchange.instructions);
   }
 
   handOff(to: string): void {
@@ -84,12 +85,11 @@ export class AgentVisit {
   /** `leftOpen` is known only without task spans: the SDK then ends an agent's span only if it has finished. */
   conclude(spanError: SpanError | null, leftOpen: boolean | undefined): RunEnding {
     const { handoff, hints, progress } = this;
-    // A run that really fails overwrites this error, so an error handler has answered.
-    const handled = spanError?.message === 'Max turns exceeded';
+    const handled = isHandledMaxTurns(spanError);
     const error = handled ? undefined : failureOf(spanError);
     if (!error) this.status = handoff || handled ? 'succeeded' : this.#status(leftOpen);
     if (this.status === 'paused') progress.rememberPause();
-    this.recordHeld(error && /^(?:[\w$]+: )?Output guardrail/.test(error.message));
+    this.recordHeld(error && isOutputTripwire(error));
     if (this.status !== 'succeeded' || hints?.withheld) return { status: this.status, error };
     const shown = (handoff ? undefined : progress.toolOutput) ?? this.lastText;
     return { status: this.status, output: hints?.output ?? (handled ? undefined : shown) };

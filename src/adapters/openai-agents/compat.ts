@@ -1,12 +1,165 @@
 // What rests on behaviour that @openai/agents (0.19 and 0.20) does not publish, with the checks that it still holds.
+import type { AsyncResource } from 'node:async_hooks';
 import * as sdk from '@openai/agents';
+import type { Billing } from '../../core/genai/billing.js';
+import { fieldsOf, nameOf } from '../../core/genai/formats/fields.js';
+import type { Reply } from '../../core/genai/formats/format.js';
+import { readOpenAiUsage } from '../../core/genai/formats/openai-usage.js';
 import { shared } from '../../tracer/runtime/globals.js';
 import { reportToAll } from '../../tracer/runtime/problems.js';
 import type { Failure } from './failure.js';
 
-export function reportChange(change: string): void {
+function reportChange(change: string): void {
   reportToAll('framework_changed', `This release of @openai/agents ${change}`);
 }
+
+type Method = (...args: never[]) => unknown;
+type Around<Owner, Wrapped extends Method> = (
+  self: Owner,
+  args: Parameters<Wrapped>,
+  proceed: () => ReturnType<Wrapped>,
+) => ReturnType<Wrapped>;
+type AroundOf<Owner, Name extends keyof Owner> = Around<Owner, Extract<Owner[Name], Method>>;
+export type ModelClass = { prototype: sdk.Model };
+
+const originals = shared('openai-agents.originals', () => new WeakMap<object, Record<PropertyKey, Method>>());
+
+/** Wraps a method, unless that has been done. */
+function wrap<Owner extends object, Name extends keyof Owner>(owner: Owner, name: Name, around: AroundOf<Owner, Name>) {
+  const known = originals.get(owner) ?? {};
+  const original = owner[name] as Extract<Owner[Name], Method>;
+  if (known[name]) return;
+  if (typeof original !== 'function') return reportChange(`has no ${String(name)} method, so calls may be missing`);
+  originals.set(owner, { ...known, [name]: original });
+  owner[name] = function (this: Owner, ...args: Parameters<typeof original>) {
+    return around(this, args, () => Reflect.apply(original, this, args));
+  } as Owner[Name];
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: a run's context and agent are the application's own
+type Result = sdk.RunResult<any, any> | sdk.StreamedRunResult<any, any>;
+type Run = (agent: unknown, input: unknown, options?: { stream?: boolean }) => Promise<Result>;
+
+/** The `Runner` behind `run()` or `asTool` is private. */
+export function aroundRuns(around: Around<sdk.Runner, Run>): void {
+  wrap(sdk.Runner.prototype, 'run', around as never);
+}
+
+export function checkAnswerHeard(answered: boolean, result: Result): void {
+  if (!answered && !result.interruptions?.length)
+    reportChange('answers without agent_end, so a run can get the wrong status');
+}
+
+export function aroundModelCalls(
+  { prototype }: ModelClass,
+  around: { whole: AroundOf<sdk.Model, 'getResponse'>; streamed: AroundOf<sdk.Model, 'getStreamedResponse'> },
+): void {
+  wrap(prototype, 'getResponse', around.whole);
+  wrap(prototype, 'getStreamedResponse', around.streamed);
+}
+
+export function aroundCompactions(around: AroundOf<sdk.OpenAIResponsesCompactionSession, 'runCompaction'>): void {
+  wrap(sdk.OpenAIResponsesCompactionSession.prototype, 'runCompaction', around);
+}
+
+export function aroundRealtimeConnects(around: AroundOf<sdk.realtime.RealtimeSession, 'connect'>): void {
+  wrap(sdk.realtime.RealtimeSession.prototype, 'connect', around);
+}
+
+/** The SDK cannot list its processors or take one out. */
+export function filterUploads(isKept: (traceId: string) => boolean): void {
+  const { prototype } = sdk.OpenAITracingExporter;
+  wrap(prototype, 'export', async (_exporter, args, proceed) => {
+    args[0] = args[0].filter(({ traceId }) => isKept(traceId));
+    if (args[0].length > 0) await proceed();
+  });
+}
+
+/** No hook says who replaces the processors. `prepare` runs before each time, and its answer after a loading copy's. */
+export function afterCopyLoads(prepare: () => () => void): void {
+  wrap(sdk.getGlobalTraceProvider(), 'setProcessors', (_provider, [processors], proceed) => {
+    const restore = prepare();
+    proceed();
+    if (isFromLoadingCopy(processors)) restore();
+  });
+}
+
+const baseUrls = new WeakMap<object, string>();
+
+/**
+ * Tells `found` what one of the SDK's models calls, before any reply can arrive. The Chat Completions model hides its
+ * client, and shows the URL only on the span of a request without settings (agents-openai/dist/openaiChatCompletionsModel.mjs).
+ * So it is given one in a trace that records nothing: aborted and without input, it fails before anything is sent.
+ */
+export function targetOf(model: object, found: (name: string | undefined, baseUrl: unknown) => void): void {
+  const tell = (baseUrl: unknown): void => {
+    if (typeof baseUrl === 'string') baseUrls.set(model, baseUrl);
+    found(nameOf(fieldsOf(model)._model), baseUrl);
+  };
+  const known = fieldsOf(fieldsOf(model)._client).baseURL ?? baseUrls.get(model);
+  if (known || !(model instanceof sdk.OpenAIChatCompletionsModel)) {
+    tell(known);
+    return;
+  }
+  let data: sdk.GenerationSpanData | undefined;
+  const probe = {
+    signal: AbortSignal.abort(),
+    get modelSettings() {
+      data = sdk.getCurrentSpan()?.spanData;
+      return data ? undefined : {};
+    },
+  };
+  const getResponse = originals.get(sdk.OpenAIChatCompletionsModel.prototype)?.getResponse as Method;
+  const read = (): void => {
+    if (!data?.model_config) reportChange('hides the host of a Chat Completions call, so its seller is guessed');
+    tell(data?.model_config?.base_url);
+  };
+  void sdk.withTrace(new sdk.NoopTrace(), async () => {
+    const refused = Reflect.apply(getResponse, model, [probe]).catch(() => {});
+    if (!data) await refused;
+    read();
+  });
+}
+
+export function compactionTargetOf(session: object): { model: string | undefined; baseUrl: unknown } {
+  const { model, client } = fieldsOf(session);
+  if (!model) reportChange("hides the model of a session's compaction, so it has no price");
+  return { model: nameOf(model), baseUrl: fieldsOf(client).baseURL };
+}
+
+/**
+ * For a Chat Completions stream the SDK makes up a reply (openaiChatCompletionsStreaming.mjs). It names the model that was
+ * asked for, may have an id that all calls share, and keeps only OpenAI's own fields of the usage, undefined or not.
+ */
+export function withoutStandIns(reply: Reply, block: unknown): Reply {
+  const usage = fieldsOf(block);
+  if (reply.id === 'FAKE_ID') reply.id = undefined;
+  if ('prompt_tokens_details' in usage && usage.prompt_tokens_details === undefined)
+    reply.usageGap ??= 'no_cache_counts';
+  return reply;
+}
+
+/** A generation span's own usage is the Responses API's, but the AI SDK bridge has one `details` for both sides. */
+export function generationUsage(value: unknown): Billing {
+  const block = fieldsOf(value);
+  const details = fieldsOf(block.details);
+  const input = { cached_tokens: details.cached_input_tokens, ...details };
+  return readOpenAiUsage({ input_tokens_details: input, output_tokens_details: details, ...block });
+}
+
+/** A run that really fails overwrites this error, so an error handler has answered. */
+export const isHandledMaxTurns = (error: sdk.SpanError | null): boolean => error?.message === 'Max turns exceeded';
+
+export const isOutputTripwire = ({ message }: Failure): boolean => /^(?:[\w$]+: )?Output guardrail/.test(message);
+
+/** Only an agent's tool has stream events to subscribe to. */
+export const isAgentTool = (tool: object): boolean => 'on' in tool;
+
+/** A new agent's span lists its tools only later; one that a resume restored has them from the start. */
+export const isRestored = (data: sdk.AgentSpanData): boolean => Boolean(data.tools?.length);
+
+/** The SDK never ends a trace whose function threw, but `getCurrentTrace` stops answering inside it. */
+export const hasUnwound = (inside: AsyncResource): boolean => !inside.runInAsyncScope(sdk.getCurrentTrace);
 
 // A minifier renames the class, but not the options that its constructor takes.
 const isBatchClass = (type: unknown) => String(type).includes('exportTriggerRatio');
@@ -16,7 +169,7 @@ const batchClasses = shared('openai-agents.copies', () => new WeakSet<object>())
  * Each copy of the SDK replaces all processors with its upload as it loads (agents/dist/index.mjs). That call is the
  * first to bring the copy's own `BatchTraceProcessor`, which tells it from the application's calls.
  */
-export function isFromLoadingCopy(processors: sdk.TracingProcessor[]): boolean {
+function isFromLoadingCopy(processors: sdk.TracingProcessor[]): boolean {
   if (!isBatchClass(sdk.BatchTraceProcessor)) reportChange('hides when a second copy loads and restarts the upload');
   const type = processors.length === 1 ? processors[0]?.constructor : undefined;
   if (!type || batchClasses.has(type) || !isBatchClass(type)) return false;

@@ -1,7 +1,10 @@
 import type { GenerationSpanData, ResponseSpanData } from '@openai/agents';
-import type { Usage } from '../../core/genai/usage.js';
-import { type Item, inputItems, replyText, toolNameOf } from './items.js';
-import { type ResponseUsage, usageOfCompletion, usageOfResponse } from './usage.js';
+import { chatCompletions } from '../../core/genai/formats/chat.js';
+import type { Reply } from '../../core/genai/formats/format.js';
+import { responses } from '../../core/genai/formats/responses.js';
+import { type Item, inputItems, toolNameOf } from '../../core/genai/formats/responses-items.js';
+import { generationUsage, withoutStandIns } from './compat.js';
+import { replyText } from './item-text.js';
 
 /** A call that the model leaves for the application to run or approve. */
 export interface RequestedCall {
@@ -13,14 +16,13 @@ export interface RequestedCall {
 /** What a model's span shows. With `traceIncludeSensitiveData` off, that is next to nothing. */
 export interface Exchange {
   model?: string;
-  servedModel?: string;
   provider?: string;
-  id?: string;
   settings?: object;
   instructions?: string;
   history?: Item[];
   reply?: Item[];
-  usage?: Usage;
+  /** All that the reply says but its messages. */
+  told: Reply;
   text: string;
   calls: RequestedCall[];
   /** The tools that the provider ran itself. */
@@ -39,11 +41,9 @@ const LOCAL_CALLS = new Set([
   'apply_patch_call',
   'mcp_approval_request',
 ]);
-// What the SDK puts where a streaming server sent no id. Calls that share an id would count as one.
-const NO_ID = 'FAKE_ID';
 
 export function readExchange(data: ResponseSpanData | GenerationSpanData): Exchange {
-  const exchange: Exchange = { text: '', calls: [], hosted: [] };
+  const exchange: Exchange = { told: {}, text: '', calls: [], hosted: [] };
   if (data.type === 'response') readResponse(data, exchange);
   else readGeneration(data, exchange);
   const { reply } = exchange;
@@ -65,14 +65,13 @@ export function readExchange(data: ResponseSpanData | GenerationSpanData): Excha
 }
 
 function readResponse({ response_id, _input, _response }: ResponseSpanData, exchange: Exchange): void {
-  exchange.id = response_id;
+  exchange.told = _response ? responses.readReply(_response, false) : { id: response_id };
   exchange.history = _input === undefined ? undefined : inputItems(_input);
   if (!_response) return;
-  exchange.servedModel = _response.model;
-  exchange.settings = _response;
+  const { temperature, top_p, max_output_tokens } = _response;
+  exchange.settings = { temperature, top_p, max_output_tokens };
   exchange.instructions = typeof _response.instructions === 'string' ? _response.instructions : undefined;
   exchange.reply = _response.output ?? [];
-  exchange.usage = usageOfResponse(_response.usage);
 }
 
 function readGeneration({ model, model_config, input, output, usage }: GenerationSpanData, exchange: Exchange): void {
@@ -88,8 +87,7 @@ function readGeneration({ model, model_config, input, output, usage }: Generatio
     exchange.history = instructed ? input.slice(1) : input;
   }
   const completion = output?.[0]?.choices ? output[0] : undefined;
-  exchange.usage = completion?.usage ? usageOfCompletion(completion.usage) : usageOfResponse(usage as ResponseUsage);
+  exchange.told = completion ? withoutStandIns(chatCompletions.readReply(completion, false), completion.usage) : {};
+  if (!exchange.told.usage) Object.assign(exchange.told, generationUsage(usage));
   exchange.reply = completion ? [completion.choices[0]?.message].filter(Boolean) : output;
-  exchange.servedModel = completion?.model;
-  exchange.id = completion?.id === NO_ID ? undefined : completion?.id;
 }

@@ -1,6 +1,6 @@
 import type { SpanData } from '@openai/agents';
+import type { Item } from '../../core/genai/formats/responses-items.js';
 import type { SideTable } from '../../tracer/runtime/short-lived.js';
-import type { Item } from './items.js';
 
 /** What a `Runner`'s own hooks say of an agent, where its spans do not. */
 export interface AgentHints {

@@ -1,11 +1,13 @@
 import { addTraceProcessor, getGlobalTraceProvider, setTraceProcessors, setTracingDisabled } from '@openai/agents';
 import { checkOptions, Rule } from '../../core/options.js';
-import { addSpanFinder } from '../../tracer/context/ambient.js';
 import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../../tracer/recorder/source.js';
-import { shared } from '../../tracer/runtime/globals.js';
-import { isFromLoadingCopy } from './compat.js';
-import { listenToRunners } from './run-signals.js';
-import { Translator } from './translator.js';
+import { hearCompactions } from './compaction.js';
+import { afterCopyLoads, filterUploads } from './compat.js';
+import { hearModels } from './hear-models.js';
+import { hearRealtime } from './hear-realtime.js';
+import { hearRuns } from './hear-runs.js';
+import { sharedTranslator } from './shared-translator.js';
+import type { Translator } from './translator.js';
 
 export interface OpenAIAgentsOptions extends AdapterOptions {
   /** Keeps the trace processors registered so far, the SDK's upload to OpenAI among them. Default: false. */
@@ -14,22 +16,6 @@ export interface OpenAIAgentsOptions extends AdapterOptions {
 
 export function sourceFor({ tracerProvider }: AdapterOptions): Source {
   return new Source({ framework: 'openai_agents', provider: 'openai', tracerProvider });
-}
-
-export function sharedTranslator(): Translator {
-  return shared('openai-agents', () => {
-    const translator = new Translator();
-    addSpanFinder(() => translator.currentScope()?.activity);
-    // No hook says who replaces the processors, and a second copy of the SDK does so as it loads.
-    const provider = getGlobalTraceProvider();
-    const setProcessors = provider.setProcessors.bind(provider);
-    provider.setProcessors = (processors) => {
-      const { registered } = translator;
-      setProcessors(processors);
-      if (isFromLoadingCopy(processors) && registered) register(translator, registered === 'last');
-    };
-    return translator;
-  });
 }
 
 /** Traces every run of the OpenAI Agents SDK in this process. */
@@ -44,11 +30,19 @@ export function instrumentOpenAIAgents(options: OpenAIAgentsOptions = {}): void 
 export function listeningTranslator(): Translator {
   const translator = sharedTranslator();
   if (!translator.registered) register(translator, getGlobalTraceProvider().createTrace({}).toJSON() !== null);
+  filterUploads((traceId) => !translator.runnersTraces.has(traceId));
   return translator;
 }
 
 function register(translator: Translator, keepOthers: boolean): void {
-  listenToRunners();
+  hearRuns();
+  hearModels();
+  hearCompactions();
+  hearRealtime();
+  afterCopyLoads(() => {
+    const { registered } = translator;
+    return () => registered && register(translator, registered === 'last');
+  });
   if (keepOthers) {
     if (!translator.registered) addTraceProcessor(translator);
     translator.registered ??= 'last';

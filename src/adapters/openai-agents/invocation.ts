@@ -1,4 +1,5 @@
 import type { AgentSpanData, Span, SpanData, SpanError, TaskUsageData } from '@openai/agents';
+import type { Usage } from '../../core/genai/usage.js';
 import { type Activity, type Placement, placeHere } from '../../tracer/recorder/activity.js';
 import { AgentSpan } from '../../tracer/recorder/agent-span.js';
 import { ModelSpan } from '../../tracer/recorder/model-span.js';
@@ -6,17 +7,18 @@ import { AgentProgress } from './agent-progress.js';
 import { AgentVisit } from './agent-visit.js';
 import type { Failure } from './failure.js';
 import type { Hints } from './hints.js';
-import type { Item } from './items.js';
-import { takeSignals } from './run-signals.js';
+import { claimRunSignals } from './signals.js';
 import type { ToolCall } from './tool-call.js';
+import { less, totalOf } from './totals.js';
 import { Turn } from './turn.js';
-import { less, usageOfTurn } from './usage.js';
 import type { RunEnding, Workflow } from './workflow.js';
 
 /** One call of `run`: the agents that it passes through, and their turns. */
 export class Invocation {
   readonly visits: AgentVisit[] = [];
-  readonly signals = takeSignals();
+  readonly signals = claimRunSignals(this);
+  /** Those that have a span of their own. */
+  readonly compactions: Usage[] = [];
   /** The tool that started this run. */
   readonly tool: ToolCall | undefined;
   ending: RunEnding = {};
@@ -38,8 +40,7 @@ export class Invocation {
     tool?.runs.push(this);
   }
 
-  /** `given` is the input of a graph runner's own run. */
-  startVisit({ traceId, spanId }: Span<SpanData>, data: AgentSpanData, hints: Hints, given?: Item[]): AgentVisit {
+  startVisit({ traceId, spanId }: Span<SpanData>, data: AgentSpanData, hints: Hints): AgentVisit {
     const placement = this.#placement;
     const owner = !placement || placement.context === this.#parent.context ? this.#parent : this.#parent.source;
     const previous = this.visits.at(-1);
@@ -50,7 +51,7 @@ export class Invocation {
       findHints: () => hints.agents.get(data),
       previous,
       workflow: this.#outermost ? this.#workflow : undefined,
-      given: previous ? undefined : given,
+      given: previous ? undefined : this.signals?.input,
     });
     visit.activity.onInterrupt(() => {
       visit.recordHeld();
@@ -58,6 +59,11 @@ export class Invocation {
     });
     this.visits.push(visit);
     return visit;
+  }
+
+  /** A run's result does not say which call a tool guardrail checked. */
+  agentWithGuardrail(name: string): Activity | undefined {
+    return (this.visits.findLast(({ hints }) => hints?.toolGuardrails.includes(name)) ?? this.visits.at(-1))?.activity;
   }
 
   startTurn(visit: AgentVisit): Turn {
@@ -89,14 +95,15 @@ export class Invocation {
    */
   #settleUsage(usage: TaskUsageData): void {
     let nestedRequests = usage.requests;
-    let outsideTurns = usageOfTurn(usage);
+    let outsideTurns = totalOf(usage);
     for (const turn of this.#turns) {
       nestedRequests -= turn.ownRequests;
       if (turn.usage) outsideTurns = less(outsideTurns, turn.usage) ?? outsideTurns;
     }
     for (const turn of this.#turns) nestedRequests -= turn.settle(nestedRequests);
-    // A session's compaction is paid for after the last turn.
-    if (outsideTurns.inputTokens > 0) {
+    for (const known of this.compactions) outsideTurns = less(outsideTurns, known) ?? outsideTurns;
+    // What is left was spent by the compaction of a session of another kind.
+    if (outsideTurns.inputTokens) {
       new ModelSpan(this.visits.at(-1)?.activity ?? this.#parent).end({ usage: outsideTurns, endMillis: 0 });
     }
   }

@@ -1,13 +1,13 @@
 import type { AgentSpanData } from '@openai/agents';
 import { Spanledger } from '../../core/events/attributes.js';
 import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
+import { ModelSpan } from '../../tracer/recorder/model-span.js';
 import { startStep } from '../../tracer/recorder/step-span.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
 import { looksStreamed } from './compat.js';
 import { failureOf } from './failure.js';
 import type { Hints } from './hints.js';
 import { Invocation } from './invocation.js';
-import type { Item } from './items.js';
 import { startModelCall } from './model-call.js';
 import type { Finish, Scope, SdkSpan } from './scope.js';
 import { ToolCall } from './tool-call.js';
@@ -17,8 +17,6 @@ interface Surroundings {
   hints: Hints;
   /** Whether the SDK calls this processor first, and so at once. */
   onTime: boolean;
-  /** Set within a graph runner's own run, which is never streamed. */
-  watched: { input: Item[] | undefined } | undefined;
 }
 
 /** Starts recording one of the SDK's spans, and says how to finish. Types not named here only pass on their parent. */
@@ -45,6 +43,17 @@ export function openScope(scope: Scope, span: SdkSpan, around: Surroundings): Fi
       const call = parent.tool ? startModelCall(parent.activity) : startModelCall(parent.activity, visit, turn);
       scope.activity = call.activity;
       return ({ error }) => call.end(data, failureOf(error));
+    }
+    case 'speech':
+    case 'transcription': {
+      // These spans hold no usage, but speech is often billed by the character.
+      const call = new ModelSpan(parent.activity);
+      scope.activity = call;
+      return ({ error }) => {
+        const characters = data.type === 'speech' && !error && data.input ? [...data.input].length : undefined;
+        call.setRequest({ model: data.model });
+        call.end({ usage: characters ? { characters } : undefined, error: failureOf(error) });
+      };
     }
     case 'function': {
       const call = new ToolCall(parent.activity, data.name, parent.tool ? undefined : visit?.progress);
@@ -89,14 +98,13 @@ function enter(scope: Scope, { workflow, activity, tool, invocation: outer }: Sc
   return scope.invocation;
 }
 
-function openAgent(scope: Scope, span: SdkSpan, data: AgentSpanData, { parent, hints, watched }: Surroundings): Finish {
+function openAgent(scope: Scope, span: SdkSpan, data: AgentSpanData, { parent, hints }: Surroundings): Finish {
   const task = parent.span?.spanData.type === 'task' ? parent.invocation : undefined;
   const continued = parent.handingOver?.visits.at(-1)?.handoff?.to === data.name ? parent.handingOver : undefined;
   if (!continued) parent.handingOver?.end();
   const invocation = enter(scope, parent, task ?? continued);
   parent.handingOver = undefined;
-  const visit = invocation.startVisit(span, data, hints, watched?.input);
-  visit.progress.mayStream = !watched;
+  const visit = invocation.startVisit(span, data, hints);
   scope.visit = visit;
   scope.activity = visit.activity;
   return ({ error }) => {

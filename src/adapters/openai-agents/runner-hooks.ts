@@ -1,16 +1,19 @@
 import { getCurrentSpan, getDefaultModel, type Runner, type SpanData, type Tool } from '@openai/agents';
+import type { Item } from '../../core/genai/formats/responses-items.js';
 import { shared } from '../../tracer/runtime/globals.js';
 import { guarded } from '../../tracer/runtime/problems.js';
-import { type AnyAgent, isAgentTool } from './agent-graph.js';
+import type { AnyAgent } from './agent-graph.js';
+import { isAgentTool } from './compat.js';
 import type { AgentHints } from './hints.js';
-import { sharedTranslator } from './install.js';
-import type { Item } from './items.js';
+import { sharedTranslator } from './shared-translator.js';
+import { signals } from './signals.js';
 
 const heard = shared('openai-agents.runners', () => new WeakSet<Runner>());
 
 /**
  * Listens to a `Runner`'s lifecycle events. They show what spans leave out when `traceIncludeSensitiveData` is off or
- * the model is a custom one: the model's name, what was handed over, and whether the run paused.
+ * the model is a custom one: the model's name, what was handed over, and whether the run paused. Only a runner from
+ * a second copy of the SDK needs this; the others are heard by themselves.
  */
 export function traceRunner<R extends Runner>(runner: R): R {
   if (heard.has(runner)) return runner;
@@ -30,7 +33,11 @@ export function traceRunner<R extends Runner>(runner: R): R {
   // A resumed agent does not start again.
   runner.on('agent_tool_start', (_context, agent) => note(agent));
   runner.on('agent_tool_end', (_context, _agent, tool, output, { toolCall }) => noteTool(tool, toolCall, output));
-  runner.on('agent_end', (_context, agent, output) => note(agent, { output }));
+  runner.on('agent_end', (_context, agent, output) => {
+    const { ofRun } = signals.getStore() ?? {};
+    if (ofRun) ofRun.answered = true;
+    note(agent, { output });
+  });
   heard.add(runner);
   return runner;
 }

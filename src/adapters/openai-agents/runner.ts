@@ -1,13 +1,15 @@
 import { Agent, type AgentInputItem, type NonStreamRunOptions, Runner, RunResult, RunState } from '@openai/agents';
+import type { Item } from '../../core/genai/formats/responses-items.js';
 import { isObject } from '../../core/json/json.js';
+import { optionsChecker, Rule } from '../../core/options.js';
 import { type EvalRequest, evalRequest, type GraphRunner, type RunnerContext } from '../../evals/runner.js';
+import { ADAPTER_OPTIONS } from '../../tracer/recorder/source.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import { activationsOf, toolActivations } from './activations.js';
 import { type AnyAgent, isHandoff, reachableAgents } from './agent-graph.js';
 import { listeningTranslator, sourceFor } from './install.js';
-import { type Item, inputItems, lastUserText } from './items.js';
+import { lastUserText } from './item-text.js';
 import { traceRunner } from './runner-hooks.js';
-import { recordRejection, type ToolGuardrailResult } from './tool-guardrails.js';
 import type { Watch } from './translator.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: a run's context is the application's own
@@ -18,6 +20,8 @@ type Input<A extends AnyAgent> = string | AgentInputItem[] | State<A>;
 const OTHER_COPY =
   "If you load @openai/agents as CommonJS and spanledger as ESM, or the reverse, pass your copy's `new Runner()` as " +
   'the second argument of openAIAgentsRunner.';
+
+const contextProblem = optionsChecker('openAIAgentsRunner', { ...ADAPTER_OPTIONS, isJudged: Rule.function });
 
 // An input filter can remove the user's words from a state.
 const userInputs = new WeakMap<object, string>();
@@ -37,6 +41,8 @@ export function openAIAgentsRunner<A extends AnyAgent>(
       return agents && [...new Set(agents.map(({ name }) => name))];
     },
     async run(input, options, context: RunnerContext = {}) {
+      const problem = contextProblem(context);
+      if (problem) throw new TypeError(problem);
       if (options?.stream) throw new TypeError('openAIAgentsRunner returns whole results and cannot stream');
       const fresh = typeof input === 'string' || Array.isArray(input);
       if (!fresh && !given && !(input instanceof RunState)) {
@@ -44,11 +50,9 @@ export function openAIAgentsRunner<A extends AnyAgent>(
       }
       const translator = listeningTranslator();
       const source = (!context.tracerProvider && translator.source) || sourceFor(context);
-      const shown = fresh && runner.config.traceIncludeSensitiveData ? inputItems(input) : undefined;
-      const watch: Watch = { source, input: shown, invocations: [] };
+      const watch: Watch = { source, invocations: [] };
       const before = fresh ? undefined : new RunResult(input);
       const earlier = before?.rawResponses.length ?? 0;
-      const earlierChecks = new Set(before && toolChecks(before));
       const userInput = userInputOf(input);
       let state: State<A> | undefined;
       let raw: RunResult<Context, A>;
@@ -61,10 +65,7 @@ export function openAIAgentsRunner<A extends AnyAgent>(
       } finally {
         guarded('A run', () => {
           translator.catchUp(watch);
-          if (!state) return;
-          userInputs.set(state, userInput);
-          const checks = toolChecks(new RunResult(state)).filter((check) => !earlierChecks.has(check));
-          for (const check of checks) recordCheck(check, watch);
+          if (state) userInputs.set(state, userInput);
         });
       }
 
@@ -104,15 +105,4 @@ function userInputOf(input: Input<AnyAgent>): string {
 function asText(output: unknown): string {
   if (typeof output === 'string') return output;
   return JSON.stringify(output, (_key, value) => (typeof value === 'bigint' ? String(value) : value)) ?? '';
-}
-
-function toolChecks(result: RunResult<Context, AnyAgent>): ToolGuardrailResult[] {
-  return [...result.toolInputGuardrailResults, ...result.toolOutputGuardrailResults];
-}
-
-/** A result does not say which call was checked, so the check goes under the agent whose tool has that guardrail. */
-function recordCheck(check: ToolGuardrailResult, { invocations }: Watch): void {
-  const visits = invocations[0]?.visits ?? [];
-  const owner = visits.findLast(({ hints }) => hints?.toolGuardrails.includes(check.guardrail.name)) ?? visits.at(-1);
-  if (owner) recordRejection(owner.activity, check);
 }

@@ -1,4 +1,5 @@
 import type { FunctionSpanData, TaskUsageData } from '@openai/agents';
+import { type Item, toolInputOf, toolNameOf, toolOutputOf } from '../../core/genai/formats/responses-items.js';
 import { parseArguments } from '../../core/genai/parts.js';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
@@ -7,7 +8,6 @@ import type { AgentProgress } from './agent-progress.js';
 import { trippedToolGuardrail } from './compat.js';
 import type { Failure } from './failure.js';
 import type { ToolHints } from './hints.js';
-import { type Item, toolInputOf, toolNameOf, toolOutputOf } from './items.js';
 import type { RunEnding } from './workflow.js';
 
 /** A function span: a function, an MCP server's tool or an agent used as a tool. */
@@ -44,7 +44,7 @@ export class ToolCall {
   }
 }
 
-/** The SDK serialises a tool's result; parsed again, its fields are there for `redact`. */
+/** The SDK serialises a tool's result; it is recorded as the value that it was. */
 function structured(output: unknown): unknown {
   return typeof output === 'string' && (output[0] === '{' || output[0] === '[') ? parseArguments(output) : output;
 }

@@ -4,7 +4,7 @@ import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
 import { shared } from '../../tracer/runtime/globals.js';
 import { guarded } from '../../tracer/runtime/problems.js';
-import { sharedTranslator } from './install.js';
+import { sharedTranslator } from './shared-translator.js';
 
 export type ToolGuardrailResult = ToolInputGuardrailResult | ToolOutputGuardrailResult;
 

@@ -1,12 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { getCurrentSpan, getCurrentTrace, type SpanData, type Trace, type TracingProcessor } from '@openai/agents';
+import QuickLRU from 'quick-lru';
 import { currentTenant } from '../../tracer/context/ambient.js';
 import type { Source } from '../../tracer/recorder/source.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import { sideTable } from '../../tracer/runtime/short-lived.js';
 import type { Hints } from './hints.js';
 import type { Invocation } from './invocation.js';
-import type { Item } from './items.js';
 import { openScope } from './open-scope.js';
 import { endIfDone, OpenWorkflows } from './open-workflows.js';
 import { type Scope, type SdkSpan, scopeBelow } from './scope.js';
@@ -15,8 +15,6 @@ import { type TraceIdentity, Workflow } from './workflow.js';
 /** One call of a graph runner: where its spans go, and the runs that it has started, outermost first. */
 export interface Watch {
   readonly source: Source;
-  /** Undefined on a resume, and if `traceIncludeSensitiveData` is off. */
-  readonly input: Item[] | undefined;
   readonly invocations: Invocation[];
   /** Where the outermost run started. */
   around?: Scope;
@@ -35,6 +33,8 @@ export class Translator implements TracingProcessor {
   source: Source | undefined;
   registered: 'first' | 'last' | undefined;
   readonly watches = new AsyncLocalStorage<Watch>();
+  /** The traces that only a runner records. The SDK's upload, which is then still in place, must leave them out. */
+  readonly runnersTraces = new QuickLRU<string, true>({ maxSize: 10_000 });
   // The SDK clones its spans freely, but the clones share their data.
   readonly hints: Hints = { agents: sideTable(), tools: sideTable() };
   readonly #byData = sideTable<SpanData, Scope>();
@@ -105,6 +105,7 @@ export class Translator implements TracingProcessor {
   #rootFor(trace: TraceIdentity): Scope | undefined {
     const source = this.watches.getStore()?.source ?? this.source;
     if (!source) return undefined;
+    if (!this.source) this.runnersTraces.set(trace.traceId, true);
     const open = this.#workflows.ofCurrentTenant(trace.traceId);
     if (open) return open;
     this.#opening = true;
@@ -126,9 +127,7 @@ export class Translator implements TracingProcessor {
     const scope = scopeBelow(parent, span);
     this.#byData.set(span.spanData, scope);
     const watch = this.watches.getStore();
-    const own = watch?.invocations[0];
-    const watched = !own || (own === parent.invocation && !parent.tool) ? watch : undefined;
-    scope.finish = openScope(scope, span, { parent, hints: this.hints, onTime: this.registered === 'first', watched });
+    scope.finish = openScope(scope, span, { parent, hints: this.hints, onTime: this.registered === 'first' });
     const { invocation } = scope;
     if (watch && invocation && invocation !== parent.invocation && !watch.invocations.includes(invocation)) {
       watch.around ??= parent;

@@ -1,15 +1,17 @@
 import type { TurnUsageData } from '@openai/agents';
 import type { RunStatus } from '../../core/events/attributes.js';
+import { unlessEmpty } from '../../core/genai/formats/fields.js';
+import type { Usage } from '../../core/genai/usage.js';
 import { type ModelResponse, ModelSpan } from '../../tracer/recorder/model-span.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
 import type { AgentVisit } from './agent-visit.js';
 import type { ToolCall } from './tool-call.js';
-import { less, type TurnUsage, unlessZero, usageOfTurn } from './usage.js';
+import { less, totalOf } from './totals.js';
 
 /** One model call and the tools that it asked for. Its total stands in where the model's span shows no usage. */
 export class Turn {
   readonly tools: ToolCall[] = [];
-  usage: TurnUsage | undefined;
+  usage: Usage | undefined;
   readonly visit: AgentVisit;
   readonly #startMillis = nowMillis();
   readonly #resumed: boolean;
@@ -38,19 +40,22 @@ export class Turn {
     else this.#held = { activity, response: { ...response, endMillis: nowMillis() } };
   }
 
-  release(usage?: TurnUsage): void {
+  release(usage?: Usage): void {
     this.#held?.activity.end({ ...this.#held.response, usage });
     this.#held = undefined;
   }
 
   end(usage: TurnUsageData | undefined): void {
     const { progress, handoff } = this.visit;
-    this.usage = usage && usageOfTurn(usage);
+    this.usage = usage && totalOf(usage);
     const unseen = this.#calls === 0 && this.ownRequests > 0;
     if (unseen) this.visit.configure();
     // A finished call always gives its turn a total, if only of zeros.
     const finished = usage || this.#resumed;
-    progress.turnEnded(unseen ? 'unseen' : finished ? 'seen' : 'unfinished', unlessZero(this.usage) !== undefined);
+    progress.turnEnded(
+      unseen ? 'unseen' : finished ? 'seen' : 'unfinished',
+      unlessEmpty(this.usage ?? {}) !== undefined,
+    );
     if (progress.step === 'calling') this.#mark('cancelled');
     this.#inDoubt = progress.replyInDoubt && !handoff;
     if (!this.#inDoubt && !(usage && this.tools.some(({ runs }) => runs.length > 0))) this.settle(0);
@@ -72,14 +77,14 @@ export class Turn {
     let own = this.usage;
     let taken = 0;
     for (const { usage } of this.tools.flatMap(({ hints, runs }) => (hints?.isAgent === false ? [] : runs))) {
-      const rest = own && usage && taken + usage.requests <= nestedRequests && less(own, usageOfTurn(usage));
+      const rest = own && usage && taken + usage.requests <= nestedRequests && less(own, totalOf(usage));
       if (!rest) continue;
       own = rest;
       taken += usage.requests;
     }
     if (this.#settled) return taken;
     this.#settled = true;
-    const usage = unlessZero(own);
+    const usage = own && unlessEmpty(own);
     if (this.#held) {
       this.release(usage);
     } else if (usage) {

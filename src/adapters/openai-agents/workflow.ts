@@ -1,11 +1,13 @@
 import { AsyncResource } from 'node:async_hooks';
 import { getCurrentTrace, type Trace } from '@openai/agents';
 import { Spanledger } from '../../core/events/attributes.js';
+import type { Item } from '../../core/genai/formats/responses-items.js';
 import { currentTenant } from '../../tracer/context/ambient.js';
 import type { Ending } from '../../tracer/recorder/activity.js';
 import { AgentSpan } from '../../tracer/recorder/agent-span.js';
 import type { Source } from '../../tracer/recorder/source.js';
-import { type Item, lastUserText } from './items.js';
+import { hasUnwound } from './compat.js';
+import { lastUserText } from './item-text.js';
 
 export type RunEnding = Ending & { output?: unknown };
 export type TraceIdentity = Pick<Trace, 'traceId' | 'name' | 'groupId'>;
@@ -50,10 +52,9 @@ export class Workflow {
     this.#hasInput = true;
   }
 
-  /** The SDK never ends a trace whose function threw, but `getCurrentTrace` stops answering inside it. */
   noteThrown(): void {
     for (const [trace, inside] of this.#starts) {
-      if (!inside || inside.runInAsyncScope(getCurrentTrace)) continue;
+      if (!inside || !hasUnwound(inside)) continue;
       this.#starts.delete(trace);
       if (!this.ending.error) this.ending = { status: 'failed' };
     }

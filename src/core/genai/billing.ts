@@ -8,9 +8,10 @@ import { COUNTS, type Count, countsIn, MAIN_COUNTS, type Usage } from './usage.j
  * - `partial`: counts are known to be missing, as when a stream broke or a framework hides them.
  * - `summed`: they add up several calls. That matters only where the price depends on the size or number of calls.
  * - `no_cache_counts`: their source never tells of cached tokens. That matters only for a prompt that can be cached.
+ * - `no_cache_writes`: the same for cache writes, which matters only where they have a rate of their own.
  * - `refused`: the model declined before any output, which the seller may not charge for.
  */
-export type UsageGap = 'partial' | 'summed' | 'no_cache_counts' | 'refused';
+export type UsageGap = 'partial' | 'summed' | 'no_cache_counts' | 'no_cache_writes' | 'refused';
 
 /** A turn that the seller ran within a call and prices by itself, such as a compaction or another model's advice. */
 export interface SideCall {

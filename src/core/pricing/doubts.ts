@@ -54,10 +54,18 @@ function doubtOfCounts(usage: Usage, rates: Rates): UnpricedReason | undefined {
   return undefined;
 }
 
-function doubtOfGap(gap: UsageGap, { inputTokens = 0 }: Usage, rates: Rates): UnpricedReason | undefined {
+function doubtOfGap(
+  gap: UsageGap,
+  { inputTokens = 0, cachedTokens = 0 }: Usage,
+  rates: Rates,
+): UnpricedReason | undefined {
   if (gap === 'refused') return 'maybe_not_billed';
   if (gap === 'no_cache_counts') {
     return inputTokens >= MIN_CACHED_TOKENS && rates.cachedInput !== undefined ? 'partial_usage' : undefined;
+  }
+  if (gap === 'no_cache_writes') {
+    const mayHaveWritten = inputTokens >= MIN_CACHED_TOKENS && inputTokens > cachedTokens;
+    return mayHaveWritten && rateOf(rates, 'cacheWriteTokens') !== undefined ? 'partial_usage' : undefined;
   }
   if (gap !== 'summed') return 'partial_usage';
   const mayBeLong = Object.values(rates).some(

@@ -37,6 +37,13 @@ export function hostOf(address: unknown): string | undefined {
   return URL.canParse(url) ? new URL(url).hostname : address;
 }
 
+/** The host of a client's base URL, and its seller where that is known. */
+export function sellerAt(baseUrl: unknown): { host?: string; provider?: string } {
+  if (typeof baseUrl !== 'string' || !URL.canParse(baseUrl)) return {};
+  const { hostname, pathname } = new URL(baseUrl);
+  return { host: hostname, provider: providerOfHost(hostname, pathname) };
+}
+
 /** Who sells what a host serves, or undefined for an unknown host. Only a few sellers need the URL's `path`. */
 export function providerOfHost(host: string, path = '/'): string | undefined {
   // The part that tells sellers apart. The rest may hold a model or an id.

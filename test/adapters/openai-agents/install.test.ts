@@ -82,5 +82,6 @@ test.each([
 test('bad options are refused at set-up', () => {
   expect(() => instrumentOpenAIAgents({ keepOtherProcessors: 'no' })).toThrow('keepOtherProcessors');
   expect(() => instrumentOpenAIAgents({ tracerProvider: {} })).toThrow('tracerProvider');
+  expect(() => instrumentOpenAIAgents({ keepOtherProcesors: true })).toThrow('no option keepOtherProcesors');
   expect(() => openAIAgentsRunner({})).toThrow('needs an Agent');
 });

@@ -1,5 +1,5 @@
 import { addTraceProcessor, Runner, RunState, run, setTraceProcessors } from '@openai/agents';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { instrumentOpenAIAgents, openAIAgentsRunner, traceRunner } from '../../../src/adapters/openai-agents/index.js';
 import { agentWith, call, customAgent, finish, MODES, startTraced, toolWith } from './helpers.js';
 
@@ -78,19 +78,19 @@ describe.each([
   });
 });
 
-test.each([(runner) => runner, traceRunner])(
-  'a resume that decides one of the approvals of another process is paused',
-  async (prepare) => {
-    setTraceProcessors([]);
-    const calls = [1, 2].map((id) => ({ name: 'refund', arguments: { id } }));
-    const agent = agentWith('A', [{ calls }], { tools: [refund()] });
-    const state = await RunState.fromString(agent, (await run(agent, 'Hi')).state.toString());
-    const traced = startTraced();
-    state.approve(state.getInterruptions()[0]);
-    await prepare(new Runner()).run(agent, state);
-    await endsAs(traced, 'paused');
-  },
-);
+test.each([
+  ['plain', (runner) => runner],
+  ['traced', traceRunner],
+])('a resume that decides one of the approvals of another process is paused (%s Runner)', async (_name, prepare) => {
+  setTraceProcessors([]);
+  const calls = [1, 2].map((id) => ({ name: 'refund', arguments: { id } }));
+  const agent = agentWith('A', [{ calls }], { tools: [refund()] });
+  const state = await RunState.fromString(agent, (await run(agent, 'Hi')).state.toString());
+  const traced = startTraced();
+  state.approve(state.getInterruptions()[0]);
+  await prepare(new Runner()).run(agent, state);
+  await endsAs(traced, 'paused');
+});
 
 describe('behind another processor', () => {
   function startBehind() {
@@ -101,7 +101,7 @@ describe('behind another processor', () => {
     return startTraced({}, { instrument: false });
   }
 
-  test('an abort during a tool is cancelled', async () => {
+  test('a stream that is aborted during a tool is cancelled', async () => {
     const traced = startBehind();
     await abortDuringTool();
     await endsAs(traced, 'cancelled');
@@ -124,14 +124,17 @@ describe('behind another processor', () => {
   });
 });
 
-test("the application's limit on stack traces neither hides an ending nor changes", async () => {
+test('a plain run that runs one unseen call and waits for another is paused', async () => {
   const traced = startTraced();
-  const limit = Error.stackTraceLimit;
-  onTestFinished(() => {
-    Error.stackTraceLimit = limit;
-  });
-  Error.stackTraceLimit = 0;
-  await run(customAgent('A', [call('refund')], { tools: [refund()] }), 'Hi');
+  const calls = ['find', 'refund'].map((name) => ({ name, arguments: {} }));
+  await run(customAgent('A', [{ calls }], { tools: [toolWith('find'), refund()] }), 'Hi');
   await endsAs(traced, 'paused');
-  expect(Error.stackTraceLimit).toBe(0);
+});
+
+test('a hidden stream that answers without usage has succeeded, with its model call', async () => {
+  const traced = startTraced();
+  const agent = agentWith('A', [{ text: 'ok', usage: null }], { api: 'chat' });
+  await finish(new Runner(HIDDEN).run(agent, 'Hi', { stream: true }));
+  await endsAs(traced, 'succeeded');
+  expect(traced.ofType('model.invoke').map(({ metadata }) => metadata?.run_status)).toEqual([undefined]);
 });
