@@ -58,7 +58,7 @@ const openAiAgent = new Agent({
   name: 'desk',
   toolUseBehavior: 'stop_on_first_tool',
   model: new OpenAIChatCompletionsModel(
-    new OpenAI({ apiKey: 'dummy', baseURL: 'http://127.0.0.1/v1', fetch: chatCompletion }),
+    new OpenAI({ apiKey: 'dummy', baseURL: 'https://api.openai.com/v1', fetch: chatCompletion }),
     'gpt-4o',
   ),
   tools: [

@@ -18,7 +18,7 @@ export function scriptedModel(reply, fields = {}) {
     apiKey: 'unused',
     maxRetries: 0,
     ...fields,
-    configuration: { baseURL: 'http://127.0.0.1/v1', fetch, ...fields.configuration },
+    configuration: { baseURL: 'https://api.openai.com/v1', fetch, ...fields.configuration },
   });
 }
 

@@ -75,7 +75,7 @@ export const tickets = [
 
 /** A runner for one ticket: on scripted replies, or on the Chat Completions endpoint at `baseURL`. */
 export function deskRunner(ticket, { baseURL, apiKey = 'unused', model = 'gpt-4o-mini' } = {}) {
-  const endpoint = baseURL ? { baseURL } : { baseURL: 'http://127.0.0.1/scripted', fetch: scriptedFetch };
+  const endpoint = baseURL ? { baseURL } : { baseURL: 'https://api.openai.com/v1', fetch: scriptedFetch };
   const modelProvider = new OpenAIProvider({
     openAIClient: new OpenAI({ ...endpoint, apiKey }),
     useResponses: !baseURL,

@@ -68,7 +68,7 @@ export async function prepare(size, contender) {
     model: new ChatOpenAI({
       model: 'gpt-4o',
       apiKey: 'dummy',
-      configuration: { baseURL: 'http://127.0.0.1/v1', fetch },
+      configuration: { baseURL: 'https://api.openai.com/v1', fetch },
     }),
     tools: [
       tool(({ index }) => results[index], {

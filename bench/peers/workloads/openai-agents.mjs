@@ -69,7 +69,7 @@ export async function prepare(size, contender) {
     name: 'support',
     instructions: 'Answer questions about orders with the lookup tool.',
     model: new agents.OpenAIResponsesModel(
-      new OpenAI({ apiKey: 'dummy', baseURL: 'http://127.0.0.1/v1', fetch }),
+      new OpenAI({ apiKey: 'dummy', baseURL: 'https://api.openai.com/v1', fetch }),
       'gpt-4o',
     ),
     tools: [

@@ -1,10 +1,11 @@
 import type { AbstractAgent, AGUIEvent, AgentStateMutation, AgentSubscriber, RunAgentInput } from '@ag-ui/client';
 import { toJson } from '../../core/json/snapshot.js';
 import { currentTenant } from '../../tracer/context/ambient.js';
+import { within } from '../../tracer/recorder/recorder.js';
 import { callSafely } from '../../tracer/runtime/call-safely.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import { AgentLink } from './agent-link.js';
-import { beforeMethod, reportUnknownInput, subscribeFirst, wrapFetch } from './compat.js';
+import { aroundRun, beforeMethod, reportUnknownInput, subscribeFirst, wrapFetch } from './compat.js';
 import { reportObserverFailure } from './state/state-bus.js';
 import { Stream } from './stream.js';
 import { resolveKey, type ThreadKey } from './thread-key.js';
@@ -14,7 +15,7 @@ import { withTraceparent } from './traceparent.js';
 export interface AttachOptions {
   /** The `scope` of this agent's thread keys. */
   scope?: string;
-  /** Set it to false if the server records its own model calls, so that they are counted once. Default: true. */
+  /** Whether a run's total usage is recorded. It gives way by itself to the server's own record. Default: true. */
   recordUsage?: boolean;
 }
 
@@ -69,6 +70,7 @@ export class Attachment {
       beforeMethod(agent, 'abortRun', cancel),
       beforeMethod(agent, 'detachActiveRun', cancel),
       beforeMethod(agent, 'connectAgent', () => this.#connects++),
+      aroundRun(agent, this.#withinRun),
       wrapFetch(agent, (send) => withTraceparent(send, this.#live)),
     );
     this.#stopWaiting = threads.joinWhenOpen(this.#key, this.#linkOf(agent));
@@ -80,6 +82,12 @@ export class Attachment {
     this.#stopWaiting?.();
     this.#links.get(this.#agent)?.leave();
     for (const undo of this.#undo.splice(0)) undo();
+  };
+
+  /** Puts what an in-process agent records under its run, so that the run's total does not count it again. */
+  readonly #withinRun = <T>({ runId }: RunAgentInput, work: () => T): T => {
+    const run = [...this.#live].findLast(({ input }) => input.runId === runId)?.runSpan;
+    return run ? within(run, work) : work();
   };
 
   get #active(): boolean {
@@ -153,6 +161,7 @@ export class Attachment {
   }
 
   #linkOf(agent: AbstractAgent): AgentLink {
+    if (agent !== this.#agent && !this.#links.has(agent)) aroundRun(agent, this.#withinRun);
     const link = this.#links.get(agent) ?? new AgentLink(agent, this.detach);
     this.#links.set(agent, link);
     return link;

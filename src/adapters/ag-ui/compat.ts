@@ -1,5 +1,5 @@
 // What rests on more than the subscriber hooks of @ag-ui/client (1.0.5, dist/index.mjs). Only one agent is touched.
-import type { AbstractAgent, AgentSubscriber, HttpAgent } from '@ag-ui/client';
+import type { AbstractAgent, AgentSubscriber, HttpAgent, RunAgentInput } from '@ag-ui/client';
 import { shared } from '../../tracer/runtime/globals.js';
 import { reportToAll } from '../../tracer/runtime/problems.js';
 
@@ -43,6 +43,20 @@ export function wrapFetch(agent: AbstractAgent, wrap: (send: HttpAgent['fetch'])
   return 'requestInit' in agent || typeof Object(agent).fetch === 'function'
     ? wrapMethod(agent, 'fetch', wrap)
     : () => {};
+}
+
+/** No hook runs around an in-process agent's work, which starts in `run` or when its observable is subscribed to. */
+export function aroundRun(agent: AbstractAgent, around: <T>(input: RunAgentInput, work: () => T) => T): Undo {
+  if ('requestInit' in agent) return () => {};
+  return wrapMethod(agent, 'run', (run: AbstractAgent['run']) => {
+    return function (this: unknown, input) {
+      const events = around(input, () => run.call(this, input));
+      const Events = events.constructor as new (subscribe: (observer: never) => unknown) => typeof events;
+      // A subject's constructor takes no function, and its work is started by others.
+      if ('next' in events) return events;
+      return new Events((observer) => around(input, () => events.subscribe(observer)));
+    };
+  });
 }
 
 /** Wrappers may be undone in any order. */

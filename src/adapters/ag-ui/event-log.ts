@@ -1,11 +1,10 @@
 import type { AGUIEvent } from '@ag-ui/client';
-import { parseArguments } from '../../core/genai/parts.js';
 import type { JsonObject } from '../../core/json/json.js';
 import { toJson } from '../../core/json/snapshot.js';
 import { withoutBinary } from '../../core/privacy/binary.js';
 import type { ContentCapture } from '../../core/privacy/content.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
-import { toolResult, withValues } from './messages.js';
+import { withoutMetadata } from './messages.js';
 
 const MAX_ENTRIES = 1000;
 const MAX_BYTES = 256 * 1024;
@@ -63,8 +62,7 @@ export class EventLog {
     const kept: JsonObject[] = [];
     for (let entry of this.#entries) {
       if (this.#joined.has(entry)) {
-        const parse = entry.type === 'TOOL_CALL_ARGS' && this.#content.redacts;
-        entry = withoutBinary(parse ? { ...entry, delta: toJson(parseArguments(entry.delta)) } : entry) as JsonObject;
+        entry = withoutBinary(entry) as JsonObject;
         if (!this.#admit(entry, this.#maxBytes)) {
           this.#omitted++;
           continue;
@@ -112,9 +110,7 @@ export class EventLog {
       case 'RAW':
         return { event: undefined };
       case 'MESSAGES_SNAPSHOT':
-        return { messages: event.messages.map(withValues) };
-      case 'TOOL_CALL_RESULT':
-        return redacts || Array.isArray(event.content) ? { content: toolResult(event.content) } : undefined;
+        return { messages: event.messages.map(withoutMetadata) };
       case 'STATE_DELTA':
         return redacts ? { delta: pathsOnly(event.delta) } : undefined;
       case 'ACTIVITY_DELTA':

@@ -1,14 +1,13 @@
-import type { AGUIEvent, Message, RunAgentInput, RunErrorEvent, RunFinishedEvent, TokenUsage } from '@ag-ui/client';
+import type { AGUIEvent, Message, RunAgentInput, RunErrorEvent, RunFinishedEvent } from '@ag-ui/client';
 import { Spanledger } from '../../core/events/attributes.js';
 import { parseArguments } from '../../core/genai/parts.js';
 import type { Ending } from '../../tracer/recorder/activity.js';
 import { AgentSpan } from '../../tracer/recorder/agent-span.js';
-import { ModelSpan } from '../../tracer/recorder/model-span.js';
 import { ToolSpan } from '../../tracer/recorder/tool-span.js';
-import { nowMillis } from '../../tracer/runtime/clock.js';
 import { AgentTrace } from './agent-trace.js';
 import { EventLog } from './event-log.js';
-import { convertMessages, toolResult } from './messages.js';
+import { convertMessages } from './messages.js';
+import { recordMissingUsage, recordUsage } from './run-usage.js';
 import type { Thread } from './thread.js';
 import { recordFor } from './thread-key.js';
 
@@ -41,6 +40,8 @@ export class RunTrace {
   #log: EventLog | undefined;
   #messagesSnapshot: Message[] = [];
   #inputRecorded = false;
+  /** Whether the server has begun the run, and not yet come to where it tells what that used. */
+  #awaitsUsage = false;
 
   constructor(start: RunStart, runId: string, onEnd: () => void) {
     const { agent, thread } = start;
@@ -54,7 +55,10 @@ export class RunTrace {
     span.set(Spanledger.stateScope, thread.key.scope);
     thread.runs.push(span);
     thread.rememberRun(runId, span);
-    span.onInterrupt(() => this.#recordHeld());
+    span.onInterrupt(() => {
+      this.#recordHeld();
+      this.#giveUpOnUsage();
+    });
     span.onEnd(() => {
       thread.runs.splice(thread.runs.indexOf(span), 1);
       onEnd();
@@ -77,6 +81,7 @@ export class RunTrace {
         if (this.span.content) this.#messagesSnapshot = event.messages;
         break;
       case 'RUN_STARTED':
+        this.#awaitsUsage = this.#start.recordUsage;
         // A server may give the run an id of its own; both lead to this span.
         this.span.set(Spanledger.sourceRunId, event.runId);
         this.#start.thread.rememberRun(event.runId, this.span);
@@ -96,7 +101,7 @@ export class RunTrace {
         break;
       }
       case 'TOOL_CALL_RESULT':
-        this.#endCall(event.toolCallId, { output: this.span.run.content && toolResult(event.content) });
+        this.#endCall(event.toolCallId, { output: this.span.run.content && parseArguments(event.content) });
         break;
       case 'SUBAGENT_STARTED': {
         const caller = this.#calls.get(event.parentToolCallId ?? '')?.span;
@@ -116,7 +121,9 @@ export class RunTrace {
         break;
       case 'RUN_FINISHED':
       case 'RUN_ERROR':
-        if (this.#start.recordUsage) for (const usage of event.usage ?? []) this.#recordUsage(usage);
+        // The client makes up the error for an abort.
+        if (event.usage || event.type === 'RUN_FINISHED' || event.code !== 'abort') this.#awaitsUsage = false;
+        if (this.#start.recordUsage) for (const usage of event.usage ?? []) recordUsage(this.span, usage);
         this.end(event.type === 'RUN_ERROR' ? failureOf(event) : endingOf(event));
         break;
     }
@@ -124,6 +131,7 @@ export class RunTrace {
 
   end(ending: AgentEnding): void {
     this.#recordHeld();
+    this.#giveUpOnUsage();
     // A call that a finished run leaves unanswered is the application's to answer.
     const open = ending.status === 'succeeded' ? { status: 'paused' as const } : { ...ending, output: undefined };
     this.span.endDescendants(open);
@@ -178,19 +186,9 @@ export class RunTrace {
     agent?.span.end(ending);
   }
 
-  /** The protocol gives no times for model calls, so the span marks a moment and has no latency. */
-  #recordUsage({ model, provider, totalTokens, ...counts }: TokenUsage): void {
-    const rest = (part?: number): number | undefined =>
-      totalTokens !== undefined && part !== undefined && part <= totalTokens ? totalTokens - part : undefined;
-    const usage = {
-      inputTokens: counts.inputTokens ?? rest(counts.outputTokens),
-      outputTokens: counts.outputTokens ?? rest(counts.inputTokens),
-      cachedTokens: counts.cachedInputTokens,
-      cacheWriteTokens: counts.cacheWriteInputTokens,
-      reasoningTokens: counts.reasoningTokens,
-    };
-    const startMillis = nowMillis();
-    new ModelSpan(this.span, { model, provider, startMillis }).end({ usage, endMillis: startMillis });
+  #giveUpOnUsage(): void {
+    if (this.#awaitsUsage) recordMissingUsage(this.span);
+    this.#awaitsUsage = false;
   }
 }
 

@@ -1,6 +1,6 @@
 import { hasSubscribers } from 'node:diagnostics_channel';
 import type { HttpAgent } from '@ag-ui/client';
-import { context, createContextKey, isSpanContextValid, type SpanContext } from '@opentelemetry/api';
+import { context, createContextKey, isSpanContextValid, type Span } from '@opentelemetry/api';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import type { Stream } from './stream.js';
@@ -12,7 +12,7 @@ const SUPPRESS_TRACING = createContextKey('OpenTelemetry SDK Context Key SUPPRES
 export function withTraceparent(send: HttpAgent['fetch'], streams: ReadonlySet<Stream>): HttpAgent['fetch'] {
   return function (this: unknown, url, init) {
     const run = runOf(streams, this, init?.body);
-    const headers = run && guarded('An AG-UI request', () => withTraceHeaders(init.headers, run.span.spanContext()));
+    const headers = run && guarded('An AG-UI request', () => withTraceHeaders(init.headers, run.span));
     if (!run || !headers) return send.call(this, url, init);
     // An instrumented fetch would append a second traceparent, and servers ignore the header when it has two values.
     const instrumented = hasSubscribers('undici:request:create');
@@ -29,13 +29,16 @@ function runOf(streams: ReadonlySet<Stream>, agent: unknown, body: unknown): Act
   return (own.length > 0 ? own : [...streams]).find(named)?.runSpan;
 }
 
-function withTraceHeaders(given: RequestInit['headers'], span: SpanContext): Record<string, string> | undefined {
+function withTraceHeaders(given: RequestInit['headers'], run: Span): Record<string, string> | undefined {
+  const span = run.spanContext();
   if (!isSpanContextValid(span)) return undefined;
   const entries = given && Symbol.iterator in given ? [...new Headers(given)] : Object.entries(given ?? {});
   const tracestate = span.traceState?.serialize();
+  // A run that the sampler dropped is still billed, and the server's calls must be found under it.
+  const flags = span.traceFlags | (run.isRecording() ? 1 : 0);
   return {
     ...Object.fromEntries(entries.filter(([name]) => !/^trace(parent|state)$/i.test(name))),
-    traceparent: `00-${span.traceId}-${span.spanId}-${span.traceFlags.toString(16).padStart(2, '0')}`,
+    traceparent: `00-${span.traceId}-${span.spanId}-${flags.toString(16).padStart(2, '0')}`,
     ...(tracestate && { tracestate }),
   };
 }

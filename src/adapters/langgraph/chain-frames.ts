@@ -1,8 +1,8 @@
 import { AgentSpan } from '../../tracer/recorder/agent-span.js';
+import { isSend } from './compat.js';
 import { endingOf } from './control-flow.js';
 import { recordInput, recordOutput } from './conversation.js';
 import { type Frame, type RunStart, startOf } from './frame.js';
-import { isSend } from './json-form.js';
 import { unwrap } from './messages.js';
 
 /** A plain runnable with nothing traced above it: the run. */

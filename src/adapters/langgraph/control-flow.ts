@@ -1,8 +1,7 @@
 import { type Command, END, isCommand, isGraphBubbleUp, isParentCommand } from '@langchain/langgraph';
 import { isObject } from '../../core/json/json.js';
 import type { Ending } from '../../tracer/recorder/activity.js';
-import { isAbort } from './compat.js';
-import { isSend } from './json-form.js';
+import { isAbort, isSend } from './compat.js';
 
 /** What a node or tool asked of its graph. */
 export interface NodeOutput {

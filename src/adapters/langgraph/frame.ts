@@ -1,4 +1,5 @@
 import type { BaseMessage } from '@langchain/core/messages';
+import type { GenerationChunk } from '@langchain/core/outputs';
 import type { RunStatus } from '../../core/events/attributes.js';
 import { type Activity, currentActivity, placeHere, type Start } from '../../tracer/recorder/activity.js';
 import type { AgentSpan } from '../../tracer/recorder/agent-span.js';
@@ -18,6 +19,8 @@ export interface Frame {
   readonly toolName?: string;
   end(output: unknown, extra?: Record<string, unknown>): void;
   fail(error: unknown): void;
+  /** A model's stream has given a chunk, which some clients do not show. */
+  streamed?(chunk?: GenerationChunk): void;
 }
 
 export interface GraphRun extends Frame {

@@ -7,13 +7,14 @@ import { addSpanFinder } from '../../tracer/context/ambient.js';
 import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../../tracer/recorder/source.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import { chainFrame, spanlessFrame } from './chain-frames.js';
-import { chainKind, type Metadata, observeCallers } from './compat.js';
+import { type ChainKind, chainKind, type Metadata, observeCallers, whenModelStreamIsLeft } from './compat.js';
 import type { Frame, RunStart } from './frame.js';
 import { GraphFrame } from './graph-frame.js';
 import { modelFrame } from './model-frame.js';
 import { NodeFrame } from './node-frame.js';
 import { frames } from './open-frames.js';
 import { toolFrame } from './tool-frame.js';
+import { endLeftStream } from './wrapped-methods.js';
 
 type Extra = Record<string, unknown>;
 type StartArguments<Input, Rest extends unknown[]> = [Serialized, Input, runId: string, parentId?: string, ...Rest];
@@ -22,7 +23,8 @@ type Labels = [tags?: string[], metadata?: Metadata];
 type ChainStart = StartArguments<unknown, [...Labels, runType?: string, name?: string]>;
 type ModelStart = StartArguments<(BaseMessage[] | string)[], [extra?: Extra, ...Labels]>;
 type ToolStart = StartArguments<string, [...Labels, name?: string, callId?: string]>;
-type Announced = Partial<RunStart> & { runnable: Serialized; runId: string; parentId?: string; isNode?: boolean };
+type NewToken = Parameters<NonNullable<GraphCallbackHandler['handleLLMNewToken']>>;
+type Announced = Partial<RunStart> & { runnable: Serialized; runId: string; parentId?: string; chain?: ChainKind };
 
 const optionsProblem = optionsChecker<AdapterOptions>('LangGraphHandler', ADAPTER_OPTIONS);
 
@@ -30,15 +32,17 @@ const optionsProblem = optionsChecker<AdapterOptions>('LangGraphHandler', ADAPTE
 export class LangGraphHandler extends GraphCallbackHandler {
   override name = 'spanledger';
   override ignoreCustomEvent = true;
-  readonly #source: Source;
-  readonly #takeCaller = observeCallers(this);
+  // No `#` members, here or in a subclass: the stand-in of nested-calls.ts inherits from a handler.
+  private readonly source: Source;
+  private readonly takeCaller = observeCallers(this);
 
   constructor(options: AdapterOptions = {}) {
     super();
     const problem = optionsProblem(options);
     if (problem) throw new TypeError(problem);
-    this.#source = new Source({ framework: 'langgraph', tracerProvider: options.tracerProvider });
+    this.source = new Source({ framework: 'langgraph', tracerProvider: options.tracerProvider });
     addSpanFinder(frames.findActivity);
+    whenModelStreamIsLeft(endLeftStream);
   }
 
   override copy(): this {
@@ -47,7 +51,7 @@ export class LangGraphHandler extends GraphCallbackHandler {
 
   override handleChainStart(...[chain, input, runId, parentId, tags, metadata, , name]: ChainStart): void {
     const kind = chainKind(chain, name, tags, metadata, frames.get(parentId)?.kind);
-    this.#start({ runnable: chain, runId, parentId, metadata, name, isNode: kind === 'node' }, (start) => {
+    this.start({ runnable: chain, runId, parentId, metadata, name, chain: kind }, (start) => {
       const { parent } = start;
       if (kind === 'node')
         return new NodeFrame(parent?.kind === 'graph' ? start : { ...start, parent: undefined }, input);
@@ -58,16 +62,24 @@ export class LangGraphHandler extends GraphCallbackHandler {
   }
 
   override handleChatModelStart(...[runnable, prompts, runId, parentId, extra, , metadata]: ModelStart): void {
-    const open = (start: RunStart) => modelFrame(start, prompts.slice(0, 1).flat(), extra?.invocation_params);
-    this.#start({ runnable, runId, parentId, metadata }, open);
+    const open = (start: RunStart) => modelFrame(start, runnable, prompts.slice(0, 1).flat(), extra?.invocation_params);
+    this.start({ runnable, runId, parentId, metadata }, open);
+  }
+
+  override handleLLMNewToken(...[, , runId, , , fields]: NewToken): void {
+    frames.get(runId)?.streamed?.(fields?.chunk);
+  }
+
+  override handleChatModelStreamEvent(_event: unknown, runId: string): void {
+    frames.get(runId)?.streamed?.();
   }
 
   override handleToolStart(...[runnable, input, runId, parentId, , metadata, name, callId]: ToolStart): void {
-    this.#start({ runnable, runId, parentId, metadata, name }, (start) => toolFrame(start, 'function', input, callId));
+    this.start({ runnable, runId, parentId, metadata, name }, (start) => toolFrame(start, 'function', input, callId));
   }
 
   override handleRetrieverStart(...[runnable, query, runId, parentId, , metadata, name]: ToolStart): void {
-    this.#start({ runnable, runId, parentId, metadata, name }, (start) => toolFrame(start, 'retriever', query));
+    this.start({ runnable, runId, parentId, metadata, name }, (start) => toolFrame(start, 'retriever', query));
   }
 
   override handleChainEnd(output: unknown, runId: string, _parentId?: string, _tags?: string[], extra?: Extra): void {
@@ -95,13 +107,16 @@ export class LangGraphHandler extends GraphCallbackHandler {
     guarded('A LangChain run', () => frames.get(runId)?.graph?.resumed());
   }
 
-  #start({ runnable, runId, parentId, metadata, name, isNode }: Announced, open: (start: RunStart) => Frame): void {
+  private start(
+    { runnable, runId, parentId, metadata, name, chain }: Announced,
+    open: (start: RunStart) => Frame,
+  ): void {
     // LangChain names no parent for a call with its own `callbacks`.
-    const callerId = this.#takeCaller(isNode === true);
+    const callerId = this.takeCaller(chain);
     guarded('A LangChain run', () => {
       if (frames.get(runId)) return;
       const parent = frames.nearest(parentId ?? callerId, metadata);
-      const source = parent?.activity.source ?? this.#source;
+      const source = parent?.activity.source ?? this.source;
       frames.add(runId, open({ source, parent, metadata, name: name ?? runnable?.id?.at(-1) ?? 'unnamed' }), metadata);
     });
   }

@@ -1,19 +1,12 @@
 import { mergeConfigs, type RunnableConfig } from '@langchain/core/runnables';
-import { isObject } from '../../core/json/json.js';
 import { checkOptions } from '../../core/options.js';
 import { ADAPTER_OPTIONS, type AdapterOptions } from '../../tracer/recorder/source.js';
 import { shared } from '../../tracer/runtime/globals.js';
+import { boundCallbacks, compiledOf, copiesItself } from './compat.js';
 import type { GraphRun } from './frame.js';
 import { LangGraphHandler } from './handler.js';
 import { frames } from './open-frames.js';
 import { wrapMethods } from './wrapped-methods.js';
-
-/** The parts of a compiled graph that are read. An agent from `createAgent` keeps its own in `graph`. */
-export interface Compiled {
-  name?: string;
-  nodes?: Record<string, { subgraphs?: Compiled[] }>;
-  outputChannels?: string | string[];
-}
 
 interface Configurable {
   withConfig(config: never): unknown;
@@ -21,20 +14,15 @@ interface Configurable {
 
 const instrumented = shared('langgraph.instrumented', () => new WeakSet<object>());
 
-export function compiledOf(graph: object): Compiled {
-  return 'graph' in graph && isObject(graph.graph) ? graph.graph : graph;
-}
-
 /** A handler that knows which graph it is on. */
 export class BoundHandler extends LangGraphHandler {
-  readonly #outputKeys: string[] | undefined;
-  readonly #onGraph: ((graph: GraphRun) => void) | undefined;
+  private readonly outputKeys: string[] | undefined;
+  private readonly onGraph: ((graph: GraphRun) => void) | undefined;
 
   constructor(graph: object, options?: AdapterOptions, onGraph?: (graph: GraphRun) => void) {
     super(options);
-    const { outputChannels } = compiledOf(graph);
-    this.#outputKeys = Array.isArray(outputChannels) ? outputChannels : undefined;
-    this.#onGraph = onGraph;
+    this.outputKeys = compiledOf(graph).outputKeys;
+    this.onGraph = onGraph;
   }
 
   override handleChainStart(...args: Parameters<LangGraphHandler['handleChainStart']>): void {
@@ -42,8 +30,8 @@ export class BoundHandler extends LangGraphHandler {
     const [, , runId, parentId] = args;
     const frame = frames.get(runId);
     if (frame?.kind !== 'graph' || !frame.graph) return;
-    if (parentId === undefined) frame.graph.outputKeys = this.#outputKeys;
-    this.#onGraph?.(frame.graph);
+    if (parentId === undefined) frame.graph.outputKeys = this.outputKeys;
+    this.onGraph?.(frame.graph);
   }
 }
 
@@ -74,11 +62,10 @@ function copyGraph(graph: Configurable, handler: BoundHandler): object {
 
 /** Unlike a graph's, a runnable's `withConfig` replaces the callbacks that are bound to it (core's runnables/base.js). */
 function copyRunnable(runnable: Configurable, handler: BoundHandler): object {
-  const { config, defaultOptions } = runnable as { config?: RunnableConfig; defaultOptions?: RunnableConfig };
-  const { callbacks } = mergeConfigs({ callbacks: (config ?? defaultOptions)?.callbacks }, { callbacks: [handler] });
+  const { callbacks } = mergeConfigs({ callbacks: boundCallbacks(runnable) }, { callbacks: [handler] });
   const traced = runnable.withConfig({ callbacks } as never) as RunnableConfig;
   // Some models copy themselves, and let a call's list replace the bound one. A model's own list always applies.
-  if ('defaultOptions' in traced) {
+  if (copiesItself(traced)) {
     traced.callbacks = mergeConfigs({ callbacks: traced.callbacks }, { callbacks: [handler] }).callbacks;
   }
   return traced;

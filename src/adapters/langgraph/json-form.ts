@@ -1,7 +1,8 @@
 import { type AIMessage, BaseMessage, type ChatMessage, type ToolMessage } from '@langchain/core/messages';
-import { isCommand, type Send } from '@langchain/langgraph';
+import { isCommand } from '@langchain/langgraph';
 import { isObject, type Json } from '../../core/json/json.js';
 import { snapshot } from '../../core/json/snapshot.js';
+import { isSend } from './compat.js';
 
 /** What a message says, without the ids and provider metadata that differ between two runs of one conversation. */
 interface MessageForm {
@@ -35,10 +36,6 @@ export function standIn(instance: object): object | undefined {
 
 export function isMessage(value: unknown): value is BaseMessage {
   return BaseMessage.isInstance(value);
-}
-
-export function isSend(value: unknown): value is Send {
-  return isObject(value) && value.lg_name === 'Send';
 }
 
 export function messageForm(message: BaseMessage): MessageForm {

@@ -6,15 +6,10 @@ import { isMessage, messageForm } from './json-form.js';
 
 export function toGenAiMessage(message: BaseMessage): Message {
   const { role, content, name, tool_calls: calls = [], tool_call_id: id } = messageForm(message);
-  if (role === 'tool') return { role, parts: [{ type: 'tool_call_response', id, response: resultOf(content) }] };
+  if (role === 'tool') return { role, parts: [{ type: 'tool_call_response', id, response: content }] };
   const parts = contentParts(content);
   for (const call of calls) parts.push({ type: 'tool_call', id: call.id, name: call.name, arguments: call.args });
   return typeof name === 'string' ? { role, parts, name } : { role, parts };
-}
-
-/** A tool message's content, with any bare base64 in a shape that the content policy knows. */
-export function resultOf(content: unknown): unknown {
-  return Array.isArray(content) ? contentParts(content) : content;
 }
 
 /** The `messages` of a state or an update, as given. Its reducer also takes a single one. */

@@ -4,10 +4,11 @@ import { optionsChecker, Rule } from '../../core/options.js';
 import { type EvalRequest, evalRequest, type GraphRunner, type RunnerResult } from '../../evals/runner.js';
 import { ADAPTER_OPTIONS } from '../../tracer/recorder/source.js';
 import { type Answer, answerOf, finalText, promptOf } from './answers.js';
+import { type Compiled, compiledOf } from './compat.js';
 import type { NodeOutput } from './control-flow.js';
 import type { GraphRun, NodeRun, Watcher } from './frame.js';
 import { UNNAMED_GRAPH } from './graph-frame.js';
-import { BoundHandler, type Compiled, compiledOf } from './instrument.js';
+import { BoundHandler } from './instrument.js';
 import { isMessage } from './json-form.js';
 import { messageLikesOf } from './messages.js';
 import { withNestedCallsTraced } from './wrapped-methods.js';
@@ -32,7 +33,7 @@ export function langGraphRunner<Graph extends Invocable>(graph: Graph): RunnerOf
   const compiled = compiledOf(graph);
   // A graph's own name stands for its whole run, unless a node has that name too.
   const { name = UNNAMED_GRAPH, nodes } = compiled;
-  const graphKey = name === UNNAMED_GRAPH || nodes?.[name] ? undefined : name;
+  const graphKey = name === UNNAMED_GRAPH || nodes?.has(name) ? undefined : name;
   return {
     nodeKeys: () => nodes && [...nodeKeysOf(compiled), ...(graphKey ? [graphKey] : [])],
     async run(input, options, context = {}) {
@@ -51,10 +52,10 @@ export function langGraphRunner<Graph extends Invocable>(graph: Graph): RunnerOf
   };
 }
 
-function nodeKeysOf({ nodes = {} }: Compiled): string[] {
-  return Object.entries(nodes)
+function nodeKeysOf({ nodes }: Compiled): string[] {
+  return [...(nodes ?? [])]
     .filter(([name]) => name !== START)
-    .flatMap(([name, { subgraphs = [] }]) => [
+    .flatMap(([name, subgraphs]) => [
       name,
       ...subgraphs.flatMap((subgraph) => nodeKeysOf(compiledOf(subgraph))).map((inner) => `${name}/${inner}`),
     ]);

@@ -6,7 +6,7 @@ import { ToolSpan } from '../../tracer/recorder/tool-span.js';
 import { endingOf, readOutput } from './control-flow.js';
 import { type Frame, type RunStart, startOf } from './frame.js';
 import { isMessage, messageForm, standIn } from './json-form.js';
-import { asMessage, messageLikesOf, resultOf } from './messages.js';
+import { asMessage, messageLikesOf } from './messages.js';
 
 export function toolFrame(start: RunStart, type: 'function' | 'retriever', input: string, callId?: string): Frame {
   const { source, parent, name } = start;
@@ -44,8 +44,8 @@ export function toolFrame(start: RunStart, type: 'function' | 'retriever', input
   };
 }
 
-/** LangChain has turned an object into JSON text by now, and `redact` must see its fields. */
+/** LangChain has turned an object into JSON text by now; it is recorded as the value that it was. */
 function valueOfResult(message: ToolMessage): unknown {
   const { content } = messageForm(message);
-  return typeof content === 'string' && /^[[{]/.test(content) ? parseArguments(content) : resultOf(content);
+  return typeof content === 'string' && /^[[{]/.test(content) ? parseArguments(content) : content;
 }

@@ -35,16 +35,18 @@ export function wrapMethods(copy: object, handler: BaseCallbackHandler, isGraph:
 
 function watch(stream: unknown, runId: string): unknown {
   if (stream instanceof ReadableStream) {
-    finished(stream as never, (error) => guarded('A LangChain stream', () => endIfOpen(runId, error)));
+    finished(stream as never, (error) => endLeftStream(runId, error));
   }
   return stream;
 }
 
 /** A stream that was read to its end has no frame by now. */
-function endIfOpen(runId: string, error: unknown): void {
+export function endLeftStream(runId: string, error?: unknown): void {
   const frame = frames.get(runId);
   if (frame?.kind !== 'chain' && frame?.kind !== 'model') return;
-  const ending = error ? endingOf(error) : { status: 'cancelled' as const };
-  frame.activity.endDescendants(ending);
-  frame.activity.end(ending);
+  guarded('A LangChain stream', () => {
+    const ending = error ? endingOf(error) : { status: 'cancelled' as const };
+    frame.activity.endDescendants(ending);
+    frame.activity.end(ending);
+  });
 }

@@ -128,8 +128,8 @@ export function compactionTargetOf(session: object): { model: string | undefined
 }
 
 /**
- * For a Chat Completions stream the SDK makes up a reply (openaiChatCompletionsStreaming.mjs). It names the model that was
- * asked for, may have an id that all calls share, and keeps only OpenAI's own fields of the usage, undefined or not.
+ * For a Chat Completions stream the SDK makes up a reply (openaiChatCompletionsStreaming.mjs). It may have an id that all
+ * calls share, and keeps only OpenAI's own fields of the usage, undefined or not.
  */
 export function withoutStandIns(reply: Reply, block: unknown): Reply {
   const usage = fieldsOf(block);

@@ -141,14 +141,12 @@ describe.each(MODES)('$api API (stream: $stream)', ({ api, stream }) => {
   });
 });
 
-test('a handoff whose history is never shown is hashed by its route', async () => {
+test('a handoff to an agent whose first call fails is still hashed by its history', async () => {
   const traced = startTraced();
   const billing = agentWith('Billing', [{ error: 'Down' }]);
   const handoffs = [billing];
   await expect(run(agentWith('Triage', [call('transfer_to_Billing')], { handoffs }), 'Hi')).rejects.toThrow('Down');
-  const [{ payload, metadata }] = traced.ofType('agent.handoff');
-  expect(metadata.hash_basis).toBe('route');
-  expect(payload.handoff_context_hash).toBe(metadata.route_hash);
+  expect(traced.ofType('agent.handoff').map(({ metadata }) => metadata.hash_basis)).toEqual(['context']);
   expect(traced.statuses()).toEqual(['Triage succeeded', 'Billing failed', 'Agent workflow failed']);
 });
 

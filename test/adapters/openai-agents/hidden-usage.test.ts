@@ -31,8 +31,7 @@ describe.each([
       ...names.map((name, index) => call(name, { input: 'Go' }, costing(100 + index))),
       { text: 'ok', ...costing(200) },
     ];
-    // Only a Runner's hooks tell the two kinds apart when both are in one run.
-    const runner = names.length > 1 ? traceRunner(new Runner(config)) : new Runner(config);
+    const runner = new Runner(config);
     await finish(runner.run(make('A', replies, { api, tools }), 'Hi', { stream }));
     const all = names.length > 1 ? [...expected, 'A 101'].sort() : expected;
     expect(traced.tokens()).toEqual(all);
@@ -52,9 +51,9 @@ test('a custom model that calls a nested OpenAI model is not charged for it', as
 });
 
 test.each([
-  ['a plain Runner', (runner) => runner, 'route', 'unavailable'],
-  ['a traced Runner', traceRunner, 'context', expect.any(Number)],
-])('without sensitive data, %s records no content even with content on', async (_name, prepare, basis, dollars) => {
+  ['a plain Runner', (runner) => runner],
+  ['a traced Runner', traceRunner],
+])('without sensitive data, %s records no content even with content on', async (_name, prepare) => {
   const traced = startTraced();
   const secret = 'zq-private';
   const kept = [{ role: 'user', content: secret }];
@@ -64,9 +63,9 @@ test.each([
   const runner = new Runner({ ...HIDDEN, model: 'gpt-4o', modelProvider: new OpenAIProvider({ openAIClient }) });
   await prepare(runner).run(new Agent({ name: 'A', handoffs: [handoff(b, { inputFilter })] }), secret);
   const [{ payload, metadata }] = traced.ofType('agent.handoff');
-  expect(metadata.hash_basis).toBe(basis);
-  expect(payload.handoff_context_hash).toBe(basis === 'route' ? metadata.route_hash : hashContext(kept));
-  expect(traced.payloads('cost.record').map(({ cost }) => cost.api_cost_usd)).toEqual([dollars, dollars, dollars]);
+  expect(metadata.hash_basis).toBe('context');
+  expect(payload.handoff_context_hash).toBe(hashContext(kept));
+  expect(traced.payloads('cost.record').map(({ cost }) => cost.api_cost_usd)).toEqual([0.00035, 0.00035, 0.00035]);
   expect(textOf(await traced.exported())).not.toContain(secret);
 });
 

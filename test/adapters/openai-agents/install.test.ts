@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { BatchTraceProcessor, OpenAITracingExporter, setTimeout as sleep } from 'node:timers/promises';
 import { addTraceProcessor, run, setTraceProcessors, setTracingDisabled } from '@openai/agents';
-import { beforeEach, expect, test, vi } from 'vitest';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { instrumentOpenAIAgents, openAIAgentsRunner } from '../../../src/adapters/openai-agents/index.js';
-import { sharedTranslator } from '../../../src/adapters/openai-agents/install.js';
+import { sharedTranslator } from '../../../src/adapters/openai-agents/shared-translator.js';
 import { agentWith, call, startTraced, toolWith } from './helpers.js';
 
 function otherProcessor({ onSpanStart = async () => {}, onSpanEnd = async () => {} } = {}) {
@@ -79,7 +79,22 @@ test.each([
   expect(traced.statuses()).toEqual([...STATUSES, ...STATUSES]);
 });
 
-test('bad options are refused at set-up', () => {
+test("a runner's runs are not uploaded, though the SDK's exporter stays for others", async () => {
+  const sent = [];
+  vi.stubGlobal('fetch', async (_url, { body }) => sent.push(body) && Response.json({}));
+  onTestFinished(() => vi.unstubAllGlobals());
+  const upload = new BatchTraceProcessor(new OpenAITracingExporter({ apiKey: 'test', endpoint: 'http://127.0.0.1:1/' }));
+  addTraceProcessor(upload);
+  startTraced({}, { instrument: false });
+  await openAIAgentsRunner(agentWith('Judged', [{ text: 'ok' }])).run('Hi');
+  await run(agentWith('Other', [{ text: 'ok' }]), 'Hi');
+  await upload.forceFlush();
+  expect(sent.join()).toContain('Other');
+  expect(sent.join()).not.toContain('Judged');
+});
+
+test('bad options are refused at set-up', async () => {
+  await expect(openAIAgentsRunner(desk()).run('Hi', {}, { isJuged() {} })).rejects.toThrow('no option isJuged');
   expect(() => instrumentOpenAIAgents({ keepOtherProcessors: 'no' })).toThrow('keepOtherProcessors');
   expect(() => instrumentOpenAIAgents({ tracerProvider: {} })).toThrow('tracerProvider');
   expect(() => instrumentOpenAIAgents({ keepOtherProcesors: true })).toThrow('no option keepOtherProcesors');
