@@ -33,7 +33,7 @@ test('a sum past the start of a long-prompt tier is only an estimate', async () 
   const { agent, tracing } = await setUp(using(total));
   await agent.runAgent();
   expect(costsOf(tracing)).toEqual(['unavailable']);
-  expect(tracing.ofType('cost.record')[0].payload.cost.metadata.estimate_usd).toBe(0.475);
+  expect(tracing.ofType('cost.record')[0].metadata.estimate_usd).toBe(0.475);
 });
 
 test('a total above input plus output is billed', async () => {

@@ -20,8 +20,9 @@ function exchangeOf(row, route) {
   if (usage.toolUsePromptTokenCount) options.tools = [{ codeExecution: {} }];
   if (usage.server_tool_use?.web_search_requests) options.tools = [{ type: 'web_search_20250305', name: 'web_search' }];
   const turns = usage.iterations?.map(({ type }) => type) ?? [];
-  if (turns.includes('advisor_message')) options.tools = [{ type: 'advisor_20260301', name: 'advisor' }];
-  const compacts = turns.includes('compaction');
+  const fields = {};
+  if (turns.includes('advisor_message')) fields.invocationKwargs = { tools: [{ type: 'advisor_20260301', name: 'advisor' }] };
+  if (turns.includes('compaction')) fields.contextManagement = { edits: [{ type: 'compact_20260112' }] };
   const image = '"inlineData":{"mimeType":"image/png","data":"AAAA"}';
   const withImage = () => {
     const { body, headers } = httpReply(row, { stream: route !== 'whole' });
@@ -31,7 +32,7 @@ function exchangeOf(row, route) {
   return {
     input: [{ role: 'user', content }],
     options,
-    fields: compacts ? { contextManagement: { edits: [{ type: 'compact_20260112' }] } } : {},
+    fields,
     reply: has(usage.candidatesTokensDetails, 'IMAGE') ? withImage : undefined,
   };
 }

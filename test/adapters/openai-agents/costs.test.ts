@@ -95,7 +95,7 @@ test('a speech span is a call, counted in characters', async () => {
 
 test('a run that was evicted as idle is still billed, and shows how it ended', async () => {
   const traced = startTraced({ runIdleTimeoutMillis: 20 });
-  const evicted = () => vi.waitFor(() => expect(traced.statuses()).toContain('Agent workflow incomplete'), 20_000);
+  const evicted = () => vi.waitUntil(() => traced.statuses().includes('Agent workflow incomplete'), 20_000);
   await run(agentWith('A', [call('wait'), { text: 'ok' }], { tools: [toolWith('wait', evicted)] }), 'Hi');
   expect(costsOf(traced)).toEqual([0.00035, 0.00035]);
   const late = (await traced.exported()).filter(({ name }) => name.startsWith('late_end'));

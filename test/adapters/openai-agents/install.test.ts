@@ -1,5 +1,5 @@
-import { BatchTraceProcessor, OpenAITracingExporter, setTimeout as sleep } from 'node:timers/promises';
-import { addTraceProcessor, run, setTraceProcessors, setTracingDisabled } from '@openai/agents';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { addTraceProcessor, BatchTraceProcessor, OpenAITracingExporter, run, setTraceProcessors, setTracingDisabled } from '@openai/agents';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { instrumentOpenAIAgents, openAIAgentsRunner } from '../../../src/adapters/openai-agents/index.js';
 import { sharedTranslator } from '../../../src/adapters/openai-agents/shared-translator.js';
