@@ -13,7 +13,9 @@ import { startReceiver } from './receiver.js';
 export async function appEnvironment(script) {
   const fetch = scriptedFetch(script);
   const model = createServer(async (request, response) => {
-    const reply = await fetch(request.url, { body: String(await buffer(request)) });
+    // As OpenAI does, it answers an alias with its snapshot. A local server that does not has no list price.
+    const body = String(await buffer(request)).replace('"model":"gpt-4o"', '"model":"gpt-4o-2024-08-06"');
+    const reply = await fetch(request.url, { body });
     response.writeHead(reply.status, { 'content-type': 'application/json' }).end(await reply.text());
   });
   await once(model.listen(0, '127.0.0.1'), 'listening');

@@ -1,6 +1,7 @@
 import { hasSubscribers } from 'node:diagnostics_channel';
 import type { HttpAgent } from '@ag-ui/client';
-import { context, createContextKey, isSpanContextValid, type Span } from '@opentelemetry/api';
+import { context, createContextKey, type Span } from '@opentelemetry/api';
+import { traceHeaders } from '../../tracer/context/trace-headers.js';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import type { Stream } from './stream.js';
@@ -30,15 +31,7 @@ function runOf(streams: ReadonlySet<Stream>, agent: unknown, body: unknown): Act
 }
 
 function withTraceHeaders(given: RequestInit['headers'], run: Span): Record<string, string> | undefined {
-  const span = run.spanContext();
-  if (!isSpanContextValid(span)) return undefined;
+  const own = traceHeaders(run);
   const entries = given && Symbol.iterator in given ? [...new Headers(given)] : Object.entries(given ?? {});
-  const tracestate = span.traceState?.serialize();
-  // A run that the sampler dropped is still billed, and the server's calls must be found under it.
-  const flags = span.traceFlags | (run.isRecording() ? 1 : 0);
-  return {
-    ...Object.fromEntries(entries.filter(([name]) => !/^trace(parent|state)$/i.test(name))),
-    traceparent: `00-${span.traceId}-${span.spanId}-${flags.toString(16).padStart(2, '0')}`,
-    ...(tracestate && { tracestate }),
-  };
+  return own && { ...Object.fromEntries(entries.filter(([name]) => !/^trace(parent|state)$/i.test(name))), ...own };
 }

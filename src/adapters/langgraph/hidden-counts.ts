@@ -31,6 +31,8 @@ export function gapIn(call: Call, reply: AIMessage, usage: Usage): UsageGap | un
     (usage.cacheWriteTokens && [parameters, ...tools, ...sent].some(isKeptAnHour)) ||
     // Gemini's client adds up a cached count that each chunk may repeat.
     (isGemini && usage.cachedTokens && AIMessageChunk.isInstance(reply)) ||
+    // Mistral caches prompts of any length, and has its own name for the count.
+    (provider.startsWith('mistral') && usage.cachedTokens === undefined) ||
     // OpenRouter's charge is in the raw block.
     provider === 'openrouter';
   if (hidden) return 'partial';

@@ -1,6 +1,6 @@
 import { AbstractAgent } from '@ag-ui/client';
 import { context, propagation, ROOT_CONTEXT } from '@opentelemetry/api';
-import { NodeTracerProvider, InMemorySpanExporter } from '@opentelemetry/sdk-trace-node';
+import { InMemorySpanExporter, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { Observable } from 'rxjs';
 import { expect, onTestFinished, test } from 'vitest';
 import { AgentRuntime } from '../../../src/adapters/ag-ui/index.js';
@@ -17,12 +17,14 @@ const using = (total) => (input) => [started(input), finished(input, { usage: [t
 function serve(tracerProvider = undefined) {
   const recorder = createRecorder({ framework: 'server', tracerProvider });
   return recorder.agent({ name: 'served' }, () => {
-    for (const inputTokens of [40, 60]) recorder.modelCall({ model: 'gpt-4o', usage: { inputTokens, outputTokens: 5 } });
+    for (const inputTokens of [40, 60])
+      recorder.modelCall({ model: 'gpt-4o', usage: { inputTokens, outputTokens: 5 } });
   });
 }
 
 async function runAgainstTracedServer(tracerProvider = undefined) {
-  const continued = ({ req }) => context.with(propagation.extract(ROOT_CONTEXT, req.headers), () => serve(tracerProvider));
+  const continued = ({ req }) =>
+    context.with(propagation.extract(ROOT_CONTEXT, req.headers), () => serve(tracerProvider));
   const { agent, tracing } = await setUp((input) => [started(input), continued, finished(input, { usage: [usage] })]);
   await agent.runAgent();
   return tracing;
@@ -37,7 +39,13 @@ test('a sum past the start of a long-prompt tier is only an estimate', async () 
 });
 
 test('a total above input plus output is billed', async () => {
-  const total = { provider: 'google', model: 'gemini-2.5-pro', inputTokens: 1000, outputTokens: 100, totalTokens: 3100 };
+  const total = {
+    provider: 'google',
+    model: 'gemini-2.5-pro',
+    inputTokens: 1000,
+    outputTokens: 100,
+    totalTokens: 3100,
+  };
   const { agent, tracing } = await setUp(using(total));
   await agent.runAgent();
   expect(costsOf(tracing)).toEqual([0.02225]);
@@ -54,7 +62,12 @@ test('so do those of a server with a processor of its own, where both records me
   const client = await runAgainstTracedServer(new NodeTracerProvider({ spanProcessors: [processor] }));
   await processor.flush();
   const spans = [...(await client.exported()), ...exporter.getFinishedSpans()];
-  const records = spans.map((span) => ({ ...span, attributes: span.attributes, ...span.spanContext(), parentSpanId: span.parentSpanContext?.spanId }));
+  const records = spans.map((span) => ({
+    ...span,
+    attributes: span.attributes,
+    ...span.spanContext(),
+    parentSpanId: span.parentSpanContext?.spanId,
+  }));
   const { calls, dropped } = countCalls(records.map((record) => factsOf(record, 'finished')));
   expect([calls.length, dropped.length]).toEqual([2, 1]);
 });

@@ -36,12 +36,16 @@ const openAi = ({ host, api, request_model: model, service_tier: tier }) =>
 const CLIENTS = {
   chat: openAi,
   responses: openAi,
-  anthropic: ({ request_model: model }, fields) => new ChatAnthropic({ ...fields, model, apiKey, maxTokens: 100, clientOptions: { fetch } }),
-  converse: ({ host, request_model: model }) => new ChatBedrockConverse({ model, client: bedrock, region: 'us-east-1', endpointHost: host }),
+  anthropic: ({ request_model: model }, fields) =>
+    new ChatAnthropic({ ...fields, model, apiKey, maxTokens: 100, clientOptions: { fetch } }),
+  converse: ({ host, request_model: model }) =>
+    new ChatBedrockConverse({ model, client: bedrock, region: 'us-east-1', endpointHost: host }),
   gemini({ host, request_model: model, usage }) {
     // This client takes no `fetch`.
     vi.stubGlobal('fetch', fetch);
-    const customHeaders = /FLEX/.test(usage.trafficType) ? { 'X-Vertex-AI-LLM-Shared-Request-Type': 'flex' } : undefined;
+    const customHeaders = /FLEX/.test(usage.trafficType)
+      ? { 'X-Vertex-AI-LLM-Shared-Request-Type': 'flex' }
+      : undefined;
     return new ChatGoogleGenerativeAI({ model, apiKey, baseUrl: `https://${host}`, customHeaders });
   },
 };
@@ -56,7 +60,11 @@ export const ROUTES = {
 };
 
 /** Calls LangChain's real client for a row's API and host, which is answered with the row. */
-export function callClient(row, route, { input = 'Hi', options = {}, fields = {}, reply = undefined, client = undefined } = {}) {
+export function callClient(
+  row,
+  route,
+  { input = 'Hi', options = {}, fields = {}, reply = undefined, client = undefined } = {},
+) {
   answer = reply ?? (() => httpReply(row, { stream: route !== 'whole' }));
   return ROUTES[route](client?.(fetch) ?? CLIENTS[row.api](row, fields), input, options);
 }

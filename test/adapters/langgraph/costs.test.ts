@@ -25,7 +25,9 @@ describe.each(['whole', 'chunks'])('%s', (route) => {
     expect(costsOf(tracing)).toEqual([usd]);
     const call = await callOf(tracing);
     expect(call['server.address']).toBe(row.host.split(':')[0]);
-    expect(call['gen_ai.response.finish_reasons']).toEqual([{ chat: 'stop', responses: 'completed', gemini: 'STOP' }[row.api]]);
+    expect(call['gen_ai.response.finish_reasons']).toEqual([
+      { chat: 'stop', responses: 'completed', gemini: 'STOP' }[row.api],
+    ]);
     expect('gen_ai.response.time_to_first_chunk' in call).toBe(route === 'chunks');
   });
 
@@ -64,7 +66,10 @@ test("what a seller repeats in a stream's chunks is not added up", async () => {
   const text = [first, last, last].map((chunk) => `data: ${JSON.stringify({ ...chunk, usage: row.usage })}\n\n`);
   await callClient(row, 'chunks', { reply: () => new Response(text.join('')) });
   expect(costsOf(tracing)).toEqual([usd]);
-  expect(await callOf(tracing)).toMatchObject({ 'gen_ai.response.model': row.request_model, 'gen_ai.usage.input_tokens': 10_000 });
+  expect(await callOf(tracing)).toMatchObject({
+    'gen_ai.response.model': row.request_model,
+    'gen_ai.usage.input_tokens': 10_000,
+  });
 });
 
 test("a model's stream that a node leaves early is cancelled", async () => {

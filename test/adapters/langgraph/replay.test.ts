@@ -13,21 +13,32 @@ function exchangeOf(row, route) {
   const { usage } = row;
   const content = [{ type: 'text', text: 'Hi' }];
   const options = {};
-  if (usage.prompt_tokens_details?.audio_tokens) content.push({ type: 'input_audio', input_audio: { data: 'AAAA', format: 'wav' } });
+  if (usage.prompt_tokens_details?.audio_tokens)
+    content.push({ type: 'input_audio', input_audio: { data: 'AAAA', format: 'wav' } });
   if (has(usage.promptTokensDetails, 'AUDIO')) {
-    content.push({ type: 'media', mimeType: has(usage.promptTokensDetails, 'VIDEO') ? 'video/mp4' : 'audio/wav', data: 'AAAA' });
+    content.push({
+      type: 'media',
+      mimeType: has(usage.promptTokensDetails, 'VIDEO') ? 'video/mp4' : 'audio/wav',
+      data: 'AAAA',
+    });
   }
   if (usage.toolUsePromptTokenCount) options.tools = [{ codeExecution: {} }];
   if (usage.server_tool_use?.web_search_requests) options.tools = [{ type: 'web_search_20250305', name: 'web_search' }];
   const turns = usage.iterations?.map(({ type }) => type) ?? [];
   const fields = {};
-  if (turns.includes('advisor_message')) fields.invocationKwargs = { tools: [{ type: 'advisor_20260301', name: 'advisor' }] };
+  if (turns.includes('advisor_message'))
+    fields.invocationKwargs = { tools: [{ type: 'advisor_20260301', name: 'advisor' }] };
   if (turns.includes('compaction')) fields.contextManagement = { edits: [{ type: 'compact_20260112' }] };
   const image = '"inlineData":{"mimeType":"image/png","data":"AAAA"}';
   const withImage = () => {
     const { body, headers } = httpReply(row, { stream: route !== 'whole' });
-    const edit = new TransformStream({ transform: (text, out) => out.enqueue(text.replace(/"text":"(Hello)? there\."/, image)) });
-    return new Response(body.pipeThrough(new TextDecoderStream()).pipeThrough(edit).pipeThrough(new TextEncoderStream()), { headers });
+    const edit = new TransformStream({
+      transform: (text, out) => out.enqueue(text.replace(/"text":"(Hello)? there\."/, image)),
+    });
+    return new Response(
+      body.pipeThrough(new TextDecoderStream()).pipeThrough(edit).pipeThrough(new TextEncoderStream()),
+      { headers },
+    );
   };
   return {
     input: [{ role: 'user', content }],

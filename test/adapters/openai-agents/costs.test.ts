@@ -63,7 +63,10 @@ describe.each([{ stream: false }, { stream: true }])('stream: $stream', (mode) =
 
   test("a tool guardrail's rejection shows under plain run()", async () => {
     const traced = startTraced();
-    const closed = defineToolInputGuardrail({ name: 'closed', run: async () => ToolGuardrailFunctionOutputFactory.rejectContent('No.') });
+    const closed = defineToolInputGuardrail({
+      name: 'closed',
+      run: async () => ToolGuardrailFunctionOutputFactory.rejectContent('No.'),
+    });
     const tools = [toolWith('refund', undefined, { inputGuardrails: [closed] })];
     await finish(run(agentWith('A', [call('refund'), { text: 'ok' }], { tools }), 'Hi', mode));
     expect(traced.ofType('policy.violation').map(({ agent_name }) => agent_name)).toEqual(['A']);
@@ -74,7 +77,11 @@ describe.each([{ stream: false }, { stream: true }])('stream: $stream', (mode) =
     const usage = { input_tokens: 10_000, output_tokens: 1000, total_tokens: 11_000 };
     const fetch = async () => Response.json({ id: 'cmp_1', object: 'response.compaction', output: [], usage });
     const client = new OpenAI({ apiKey: 'test', baseURL: 'https://api.openai.com/v1', fetch });
-    const session = new OpenAIResponsesCompactionSession({ client, model: 'gpt-5', shouldTriggerCompaction: () => true });
+    const session = new OpenAIResponsesCompactionSession({
+      client,
+      model: 'gpt-5',
+      shouldTriggerCompaction: () => true,
+    });
     await finish(run(agentWith('A', [{ text: 'ok' }]), 'Hi', { ...mode, session }));
     expect(costsOf(traced)).toEqual([0.00035, 0.0225]);
     await session.runCompaction({ force: true, compactionMode: 'input' });

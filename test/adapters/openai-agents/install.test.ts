@@ -1,5 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { addTraceProcessor, BatchTraceProcessor, OpenAITracingExporter, run, setTraceProcessors, setTracingDisabled } from '@openai/agents';
+import {
+  addTraceProcessor,
+  BatchTraceProcessor,
+  OpenAITracingExporter,
+  run,
+  setTraceProcessors,
+  setTracingDisabled,
+} from '@openai/agents';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { instrumentOpenAIAgents, openAIAgentsRunner } from '../../../src/adapters/openai-agents/index.js';
 import { sharedTranslator } from '../../../src/adapters/openai-agents/shared-translator.js';
@@ -83,7 +90,9 @@ test("a runner's runs are not uploaded, though the SDK's exporter stays for othe
   const sent = [];
   vi.stubGlobal('fetch', async (_url, { body }) => sent.push(body) && Response.json({}));
   onTestFinished(() => vi.unstubAllGlobals());
-  const upload = new BatchTraceProcessor(new OpenAITracingExporter({ apiKey: 'test', endpoint: 'http://127.0.0.1:1/' }));
+  const upload = new BatchTraceProcessor(
+    new OpenAITracingExporter({ apiKey: 'test', endpoint: 'http://127.0.0.1:1/' }),
+  );
   addTraceProcessor(upload);
   startTraced({}, { instrument: false });
   await openAIAgentsRunner(agentWith('Judged', [{ text: 'ok' }])).run('Hi');

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { RealtimeAgent, RealtimeSession, OpenAIRealtimeWebSocket } from '@openai/agents/realtime';
+import { OpenAIRealtimeWebSocket, RealtimeAgent, RealtimeSession } from '@openai/agents/realtime';
 import { expect, test, vi } from 'vitest';
 import { withOrg } from '../../../src/index.js';
 import { pathsOf, textOf } from '../../support/tracing.js';
@@ -22,7 +22,14 @@ async function connect(agent) {
   const say = (event) => events.emit('message', { data: JSON.stringify({ event_id: 'e', ...event }) });
   const ask = (response_id, name, text = '{}') => {
     say({ type: 'response.created', response: { id: response_id } });
-    const item = { id: `item_${name}`, type: 'function_call', status: 'completed', name, call_id: `call_${name}`, arguments: text };
+    const item = {
+      id: `item_${name}`,
+      type: 'function_call',
+      status: 'completed',
+      name,
+      call_id: `call_${name}`,
+      arguments: text,
+    };
     say({ type: 'response.output_item.done', response_id, output_index: 0, item });
   };
   return { session, say, ask };
@@ -37,7 +44,13 @@ test("a session's responses, transcriptions and tools are counted for its tenant
     item_id: 'said',
     content_index: 0,
     transcript: 'zq-private',
-    usage: { type: 'tokens', input_tokens: 100, output_tokens: 10, total_tokens: 110, input_token_details: { audio_tokens: 100, text_tokens: 0 } },
+    usage: {
+      type: 'tokens',
+      input_tokens: 100,
+      output_tokens: 10,
+      total_tokens: 110,
+      input_token_details: { audio_tokens: 100, text_tokens: 0 },
+    },
   });
   ask('r1', 'find', '{"for":"zq-private"}');
   const usage = {
@@ -64,9 +77,14 @@ test("a session's responses, transcriptions and tools are counted for its tenant
 
 test('a handoff starts the next agent, and a response that is cut off is a call without usage', async () => {
   const traced = startTraced();
-  const { session, say, ask } = await connect(new RealtimeAgent({ name: 'A', handoffs: [new RealtimeAgent({ name: 'B' })] }));
+  const { session, say, ask } = await connect(
+    new RealtimeAgent({ name: 'A', handoffs: [new RealtimeAgent({ name: 'B' })] }),
+  );
   ask('r1', 'transfer_to_B');
-  say({ type: 'response.done', response: { id: 'r1', status: 'completed', usage: { input_tokens: 5, output_tokens: 1 } } });
+  say({
+    type: 'response.done',
+    response: { id: 'r1', status: 'completed', usage: { input_tokens: 5, output_tokens: 1 } },
+  });
   await vi.waitFor(() => expect(traced.ofType('agent.handoff')).toHaveLength(1), 20_000);
   say({ type: 'response.created', response: { id: 'r2' } });
   session.close();

@@ -33,13 +33,20 @@ export function namedSpan(call: readonly CallSpan[]): CallSpan {
 export function billedSpan(call: readonly CallSpan[]): CallSpan {
   return best(call, (facts) => [
     hasCounts(facts),
-    !facts.incomplete,
+    !facts.incomplete && !call.some((other) => sharesGap(facts, other.facts)),
     (facts.input ?? 0) + (facts.output ?? 0),
     facts.details ?? 0,
     facts.knowsHost === true,
     facts.origin !== 'library',
     -facts.endMillis,
   ]);
+}
+
+/** Another library that counts no more than a span which is known to lack counts, lacks them too. */
+function sharesGap(facts: SpanFacts, other: SpanFacts): boolean {
+  if (facts.origin !== 'library' || !other.incomplete) return false;
+  // The note of the gap is one of the other's details.
+  return facts.input === other.input && facts.output === other.output && (facts.details ?? 0) < (other.details ?? 0);
 }
 
 /** Compares by each merit in turn. */
