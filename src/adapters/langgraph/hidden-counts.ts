@@ -6,6 +6,7 @@ import type { Usage } from '../../core/genai/usage.js';
 /** What was sent. */
 export interface Call {
   provider: string | undefined;
+  model: string | undefined;
   parameters: Fields;
   prompt: readonly (BaseMessage | string)[];
 }
@@ -22,9 +23,11 @@ export function gapIn(call: Call, reply: AIMessage, usage: Usage): UsageGap | un
   const tools = listOf(parameters.tools);
   const metadata: Fields = reply.response_metadata ?? {};
   const isGemini = /google|gcp\./.test(provider);
+  // Some routes drop generated media from the reply, too.
+  const makesMedia = /-(image|tts|audio)/.test(call.model ?? '') || listOf(reply.content).some(isGeneratedMedia);
   const hidden =
     (!usage.inputAudioTokens && sent.some((block) => /audio|video/.test(mediaOf(block)))) ||
-    (!usage.outputAudioTokens && !usage.outputImageTokens && listOf(reply.content).some(isGeneratedMedia)) ||
+    (!usage.outputAudioTokens && !usage.outputImageTokens && makesMedia) ||
     // A whole Responses reply lists its hosted tools' calls.
     (metadata.object !== 'response' && tools.some(isHostedTool)) ||
     PRICED_SETTINGS.some((name) => parameters[name]) ||

@@ -39,7 +39,7 @@ export function modelFrame(
     activity.content &&
     prompt.map((item) => (typeof item === 'string' ? textMessage('user', item) : toGenAiMessage(item)));
   activity.setRequest({ settings, input });
-  const call = { provider: request.provider, parameters: settings, prompt };
+  const call = { provider: request.provider, model: request.model, parameters: settings, prompt };
   const latest: Record<string, unknown> = {};
   let firstChunkMillis: number | undefined;
   let chunks = 0;

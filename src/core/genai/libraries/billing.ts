@@ -68,11 +68,11 @@ function withCompaction(spelled: Spelled, billing: Billing & { usage: Usage }): 
   const inputTokens = spelled.find('compactionInputTokens', countOf);
   if (inputTokens === undefined) return billing;
   const usage = { inputTokens, outputTokens: spelled.find('compactionOutputTokens', countOf) };
-  const usesCache = billing.usage.cachedTokens || billing.usage.cacheWriteTokens;
   return {
     usage: addUsage(billing.usage, usage),
     sideCalls: [{ kind: 'compaction', usage }],
-    usageGap: usesCache ? 'partial' : billing.usageGap,
+    // The span does not say how much of a compaction's input was cached, and the turn after it shows nothing of that.
+    usageGap: 'partial',
   };
 }
 

@@ -48,14 +48,15 @@ test("a one-hour cache write on the SDK's own span has its own rate", async () =
   expect(costsOf(tracing)).toMatchObject([{ prompt_tokens: 101_000, api_cost_usd: 0.6045 }]);
 });
 
-test('a compaction is added to the bill', async () => {
+test('a compaction is added to the estimate, since its cached part is not told', async () => {
   const tracing = startTracing();
   const iterations = [
     { type: 'compaction', input_tokens: 50_000, output_tokens: 1000 },
     { type: 'message', ...SHORT },
   ];
   await clientOn(answers({ usage: { ...SHORT, iterations } })).beta.messages.create(request);
-  expect(costsOf(tracing)).toMatchObject([{ api_cost_usd: (51_000 * 3 + 1100 * 15) / 1e6 }]);
+  expect(costsOf(tracing)).toMatchObject([{ api_cost_usd: 'unavailable' }]);
+  expect(tracing.ofType('cost.record')[0].metadata.estimate_usd).toBe((51_000 * 3 + 1100 * 15) / 1e6);
 });
 
 test.each([
