@@ -5,7 +5,7 @@ import { within } from '../../tracer/recorder/recorder.js';
 import { callSafely } from '../../tracer/runtime/call-safely.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import { AgentLink } from './agent-link.js';
-import { aroundRun, beforeMethod, reportUnknownInput, subscribeFirst, wrapFetch } from './compat.js';
+import { afterClone, aroundRun, beforeMethod, reportUnknownInput, subscribeFirst, wrapFetch } from './compat.js';
 import { reportObserverFailure } from './state/state-bus.js';
 import { Stream } from './stream.js';
 import { resolveKey, type ThreadKey } from './thread-key.js';
@@ -37,8 +37,8 @@ export class Attachment {
   #stopWaiting: (() => void) | undefined;
   /** The streams whose run spans are open. */
   readonly #live = new Set<Stream>();
-  /** How many of the streams about to start come from `connectAgent`. */
-  #connects = 0;
+  /** How many of each agent's streams about to start come from `connectAgent`. */
+  readonly #connects = new WeakMap<AbstractAgent, number>();
   #detached = false;
 
   static of(agent: AbstractAgent, threads: Threads, observer: EventObserver, options: AttachOptions) {
@@ -62,15 +62,9 @@ export class Attachment {
     if (threads.disposed) return;
     const subscriber = this.#subscriber();
     attachments.set(subscriber, this);
-    const cancel = (): void => {
-      for (const stream of this.#live) if (stream.agent === agent) stream.cancelled = true;
-    };
     this.#undo.push(
       subscribeFirst(agent, subscriber),
-      beforeMethod(agent, 'abortRun', cancel),
-      beforeMethod(agent, 'detachActiveRun', cancel),
-      beforeMethod(agent, 'connectAgent', () => this.#connects++),
-      aroundRun(agent, this.#withinRun),
+      ...this.#wrap(agent),
       wrapFetch(agent, (send) => withTraceparent(send, this.#live)),
     );
     this.#stopWaiting = threads.joinWhenOpen(this.#key, this.#linkOf(agent));
@@ -83,6 +77,20 @@ export class Attachment {
     this.#links.get(this.#agent)?.leave();
     for (const undo of this.#undo.splice(0)) undo();
   };
+
+  /** Nobody detaches a clone, so its wrappers stay; they do nothing once this attachment has no runs. */
+  #wrap(agent: AbstractAgent): (() => void)[] {
+    const cancel = (): void => {
+      for (const stream of this.#live) if (stream.agent === agent) stream.cancelled = true;
+    };
+    return [
+      beforeMethod(agent, 'abortRun', cancel),
+      beforeMethod(agent, 'detachActiveRun', cancel),
+      beforeMethod(agent, 'connectAgent', () => this.#connects.set(agent, (this.#connects.get(agent) ?? 0) + 1)),
+      aroundRun(agent, this.#withinRun),
+      afterClone(agent, (clone) => this.#wrap(clone)),
+    ];
+  }
 
   /** Puts what an in-process agent records under its run, so that the run's total does not count it again. */
   readonly #withinRun = <T>({ runId }: RunAgentInput, work: () => T): T => {
@@ -120,8 +128,9 @@ export class Attachment {
     if (link.thread === thread) link.pushState(thread, state);
     else link.join(thread);
     thread.seededMessages = undefined;
-    const connects = agent === this.#agent && this.#connects > 0;
-    if (connects) this.#connects--;
+    const awaited = this.#connects.get(agent) ?? 0;
+    const connects = awaited > 0;
+    if (connects) this.#connects.set(agent, awaited - 1);
     const stream = new Stream({ agent, input, thread, connects, recordUsage: this.#recordUsage, live: this.#live });
     this.#streams.set(input, stream);
     // The input was put together before this hook, so what joining changed has to be handed back.
@@ -161,7 +170,6 @@ export class Attachment {
   }
 
   #linkOf(agent: AbstractAgent): AgentLink {
-    if (agent !== this.#agent && !this.#links.has(agent)) aroundRun(agent, this.#withinRun);
     const link = this.#links.get(agent) ?? new AgentLink(agent, this.detach);
     this.#links.set(agent, link);
     return link;

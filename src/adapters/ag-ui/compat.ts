@@ -38,6 +38,17 @@ export function beforeMethod(agent: AbstractAgent, name: keyof AbstractAgent, li
   });
 }
 
+/** A clone inherits its original's subscribers, but not its wrappers. */
+export function afterClone(agent: AbstractAgent, listener: (clone: AbstractAgent) => void): Undo {
+  return wrapMethod(agent, 'clone', (clone: AbstractAgent['clone']) => {
+    return function (this: unknown) {
+      const copy = clone.call(this);
+      listener(copy);
+      return copy;
+    };
+  });
+}
+
 /** No hook can add a header to one request. An agent that is not an `HttpAgent` is left alone. */
 export function wrapFetch(agent: AbstractAgent, wrap: (send: HttpAgent['fetch']) => HttpAgent['fetch']): Undo {
   return 'requestInit' in agent || typeof Object(agent).fetch === 'function'

@@ -30,7 +30,7 @@ function runOf(streams: ReadonlySet<Stream>, agent: unknown, body: unknown): Act
   return (own.length > 0 ? own : [...streams]).find(named)?.runSpan;
 }
 
-function withTraceHeaders(given: RequestInit['headers'], run: Span): Record<string, string> | undefined {
+function withTraceHeaders(given: RequestInit['headers'], run: Span): RequestInit['headers'] {
   const own = traceHeaders(run);
   const entries = given && Symbol.iterator in given ? [...new Headers(given)] : Object.entries(given ?? {});
   return own && { ...Object.fromEntries(entries.filter(([name]) => !/^trace(parent|state)$/i.test(name))), ...own };

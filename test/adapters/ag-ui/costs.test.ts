@@ -1,7 +1,7 @@
 import { AbstractAgent } from '@ag-ui/client';
 import { context, propagation, ROOT_CONTEXT } from '@opentelemetry/api';
 import { InMemorySpanExporter, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
-import { Observable } from 'rxjs';
+import { from, Observable } from 'rxjs';
 import { expect, onTestFinished, test } from 'vitest';
 import { AgentRuntime } from '../../../src/adapters/ag-ui/index.js';
 import { countCalls } from '../../../src/core/genai/calls/count-calls.js';
@@ -103,4 +103,22 @@ test.each([
   await running;
   await tracing.exported();
   expect([tracing.ofType('model.invoke').length, costsOf(tracing)]).toEqual([1, []]);
+});
+
+test('a run that a clone connects to is not billed again', async () => {
+  const tracing = startTracing();
+  const events = using(usage)({ threadId: 't1', runId: 'r1' });
+  class Replaying extends AbstractAgent {
+    run() {
+      return from(events);
+    }
+    connect() {
+      return from(events);
+    }
+  }
+  const agent = new Replaying({ threadId: 't1' });
+  new AgentRuntime().attach(agent);
+  await agent.runAgent({ runId: 'r1' });
+  await agent.clone().connectAgent();
+  expect(costsOf(tracing)).toEqual([0.00035]);
 });
