@@ -34,7 +34,7 @@ export class Translator implements TracingProcessor {
   registered: 'first' | 'last' | undefined;
   readonly watches = new AsyncLocalStorage<Watch>();
   /** The traces that only a runner records. The SDK's upload, which is then still in place, must leave them out. */
-  readonly runnersTraces = new QuickLRU<string, true>({ maxSize: 10_000 });
+  readonly runnersTraces: Map<string, true> = new QuickLRU({ maxSize: 10_000 });
   // The SDK clones its spans freely, but the clones share their data.
   readonly hints: Hints = { agents: sideTable(), tools: sideTable() };
   readonly #byData = sideTable<SpanData, Scope>();
