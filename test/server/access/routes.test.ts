@@ -165,8 +165,10 @@ test("live updates tell a tenant of its own spans, and not of another's", async 
   const heard = { acme: '', admin: '' };
   for (const name of Object.keys(heard)) {
     const { body } = await server.ask(name, LIVE);
-    const listen = new WritableStream({ write: (chunk) => void (heard[name] += Buffer.from(chunk)) });
-    body.pipeTo(listen).catch(() => {});
+    const write = (chunk) => {
+      heard[name] += Buffer.from(chunk);
+    };
+    body.pipeTo(new WritableStream({ write })).catch(() => {});
   }
   await server.post('zeta', workOf('zeta', 1));
   await expect.poll(() => heard.admin, { timeout: 20_000 }).toContain('changed');
