@@ -12,8 +12,16 @@ function history(piece) {
 
 const ascii = JSON.stringify({ content: 'word '.repeat(400) });
 const wide = JSON.stringify({ content: `${'word '.repeat(399)}it’s ` });
+const tool = (index) =>
+  Object.assign(smallAttributes(index), {
+    'spanledger.kind': 'tool',
+    'spanledger.event_types': ['tool.call'],
+    'spanledger.cost_usd': undefined,
+    'spanledger.tool.group': 'billing',
+  });
 const workloads = [
-  { name: 'a span with 15 attributes', count: 50_000, perTurn: 70, attributes: smallAttributes },
+  { name: 'a span with 15 attributes', count: 50_000, perTurn: 70, attributes: tool },
+  { name: 'a call with 15 attributes', count: 50_000, perTurn: 70, attributes: smallAttributes },
   { name: 'a megabyte of ASCII', count: 200, perTurn: 1, attributes: () => history(ascii) },
   { name: 'a megabyte with some other letters', count: 200, perTurn: 1, attributes: () => history(wide) },
 ];
