@@ -1,22 +1,18 @@
-// Usage: node --expose-gc bench/soak/run.mjs [runs]
-// Mixed runs for 100 tenants go through a failing receiver; the report must equal the script exactly.
+// Usage: node bench/soak/run.mjs [runs] [kills]
+// Mixed runs for 100 tenants go through a sampler, kills, a small spool and a failing receiver. The report must equal the script.
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
-import { AgentEventProcessor, OtlpExporter, withOrg } from 'spanledger';
 import { startChild } from '../peers/child.mjs';
 import { seeded } from './random.mjs';
-import { MIX } from './runs.mjs';
+import { scriptOf } from './script.mjs';
 
-const RUNS = Number(process.argv[2] ?? 200_000);
-const AT_ONCE = 50;
+const [RUNS = 60_000, KILLS = 12] = process.argv.slice(2).map(Number);
 const folder = mkdtempSync(join(tmpdir(), 'spanledger-soak-'));
-const data = join(folder, 'data');
+const [data, spoolDir, journalPath] = ['data', 'spool', 'journal'].map((name) => join(folder, name));
 const server = spawn(process.execPath, ['dist/cli/main.js', 'serve', '--port', '0', '--data-dir', data], {
   stdio: ['ignore', 'pipe', 'inherit'],
 });
@@ -27,63 +23,60 @@ process.on('exit', () => {
 const [url] = String(await once(server.stdout, 'data')).match(/http:\S+/);
 const proxy = await startChild(new URL('flaky-proxy.mjs', import.meta.url), [`${url}/v1/traces`]);
 
-const processor = new AgentEventProcessor({
-  multiTenant: true,
-  captureContent: (orgId) => orgId.endsWith('0'),
-  prices: { 'gpt-4o-on-bedrock': 'gpt-4o' },
-  // Low enough for the abandoned runs to reach it early, so that the heap can be seen to level off.
-  maxOpenRuns: 1000,
-  exporter: new OtlpExporter({ url: proxy.greeting, spoolDir: join(folder, 'spool') }),
-  onError: () => {},
-});
-new NodeTracerProvider({ spanProcessors: [processor] }).register();
-
-const random = seeded(2027);
-const scripted = {};
-function oneRun() {
-  const org = `tenant-${random(100)}`;
-  const script = {
-    inputTokens: 1 + random(5000),
-    outputTokens: 1 + random(500),
-    ending: ['fail', 'abandon'][random(20)] ?? 'ok',
-  };
-  scripted[org] ??= { calls: 0, input: 0, output: 0 };
-  scripted[org].calls++;
-  scripted[org].input += script.inputTokens;
-  scripted[org].output += script.outputTokens;
-  return withOrg(org, () => MIX[random(MIX.length)](script)).catch((error) =>
-    assert.match(error.message, /Scripted failure/),
-  );
+/** The numbers that the application noted after a word. */
+function noted(word) {
+  const lines = readFileSync(journalPath, 'utf8').matchAll(new RegExp(`^${word} (\\d+)$`, 'gm'));
+  return Array.from(lines, ([, number]) => Number(number));
 }
 
-const heaps = [];
-for (let done = AT_ONCE; done <= RUNS; done += AT_ONCE) {
-  await Promise.all(Array.from({ length: AT_ONCE }, oneRun));
-  await nextTurn();
-  if (done % (RUNS / 10) !== 0) continue;
-  await processor.flush({ timeoutMillis: 120_000 });
-  gc();
-  heaps.push(Math.round(process.memoryUsage().heapUsed / 2 ** 20));
+/** Throws unless the command ends with status 0, which `report` does not when calls are missing. */
+const spanledger = (...args) =>
+  execFileSync(process.execPath, ['dist/cli/main.js', ...args, data], { maxBuffer: 2 ** 30, encoding: 'utf8' });
+
+// The kills share about half of the runs. The last life has the rest, and shows whether the heap grows.
+const random = seeded(15);
+for (let life = 0, first = 0; life <= KILLS; life++, first = noted('begun').at(-1) + 1) {
+  const killAfter = life < KILLS ? first + random(Math.ceil(RUNS / KILLS)) : undefined;
+  const options = { url: proxy.greeting, spoolDir, journalPath, runs: RUNS, first, killAfter };
+  const app = fork(new URL('app.mjs', import.meta.url), [JSON.stringify(options)], { execArgv: ['--expose-gc', '--no-warnings'] });
+  const signal = life < KILLS ? 'SIGKILL' : null;
+  app.once('message', () => setTimeout(() => app.kill(signal), random(100)));
+  assert.deepEqual(await once(app, 'exit'), [signal ? null : 0, signal]);
 }
-await processor.shutdown({ timeoutMillis: 120_000 });
-console.log('Heap after each tenth, in MiB:', heaps.join(' '));
-console.log(`${await proxy.ask('failures')} requests failed.`, processor.stats());
+const sum = (word) => noted(word).reduce((total, count) => total + count, 0);
+console.log('Heap after each fifth of the last life, in MiB:', noted('heap').join(' '));
+console.log(`${await proxy.ask('failures')} requests failed.`);
+console.log(`The spool shed ${sum('spans_dropped')} spans, and the content of ${sum('content_dropped')}.`);
+assert.ok(sum('content_dropped') > 0, 'The spool was never too small');
 proxy.stop();
 server.kill();
+await once(server, 'exit');
 
-const rows = JSON.parse(
-  execFileSync(process.execPath, ['dist/cli/main.js', 'report', '--by', 'org', '--format', 'json', data]),
-).rows;
+// A finished run must be billed. One that a kill cut short is billed if its call had ended, which only the record knows.
+const finished = new Set(noted('finished'));
+const costs = spanledger('events', '--type', 'cost.record').trim().split('\n');
+const recorded = new Set(costs.map((line) => Number(JSON.parse(line).labels.run)));
+const script = scriptOf(RUNS);
+assert.deepEqual(
+  [...finished].filter((index) => !recorded.has(index)).map((index) => script[index]),
+  [],
+);
+const expected = {};
+for (const [index, { org, inputTokens, outputTokens }] of script.entries()) {
+  if (!finished.has(index) && !recorded.has(index)) continue;
+  const [calls, input, output] = expected[org] ?? [0, 0, 0];
+  expected[org] = [calls + 1, input + inputTokens, output + outputTokens];
+}
+const { rows } = JSON.parse(spanledger('report', '--by', 'org', '--format', 'json'));
 // gpt-4o costs $2.50 and $10 for a million tokens in and out.
-const expected = Object.entries(scripted).map(([org, { calls, input, output }]) => [
-  org,
-  calls,
-  input,
-  output,
-  String(2_500_000 * input + 10_000_000 * output),
-]);
+const picodollars = ([, input, output]) => String(2_500_000 * input + 10_000_000 * output);
 assert.deepEqual(
   rows.map((row) => [row.org, row.calls, row.input_tokens, row.output_tokens, row.cost_picodollars]).sort(),
-  expected.sort(),
+  Object.entries(expected)
+    .map(([org, sums]) => [org, ...sums, picodollars(sums)])
+    .sort(),
 );
-console.log(`The calls, tokens and dollars of all ${rows.length} tenants equal the script's.`);
+console.log(
+  `${KILLS} kills cut ${RUNS - finished.size} runs short, of which ${recorded.size - finished.size} had ended their call.`,
+);
+console.log(`The calls, tokens and dollars of all ${rows.length} tenants equal the script's, and no call is missing.`);

@@ -17,10 +17,11 @@ import { scriptedModel, tokens } from '../../examples/langgraph/scripted-model.m
 const scriptOf = (messages) => JSON.parse(messages.find(({ role }) => role === 'user').content);
 const finish = (ending) => (ending === 'ok' ? 'Done' : Promise.reject(new Error('Scripted failure')));
 
+const PROMPT = 'word '.repeat(20_000);
 const recorder = createRecorder({ framework: 'soak' });
 async function manual({ inputTokens, outputTokens, ending }) {
   const agent = recorder.startAgent({ name: 'loop', input: 'Hello' });
-  agent.modelCall({ model: 'gpt-4o', usage: { inputTokens, outputTokens }, input: 'Hello', output: 'Hi' });
+  agent.modelCall({ model: 'gpt-4o', usage: { inputTokens, outputTokens }, input: PROMPT, output: 'Hi' });
   if (ending !== 'abandon') agent.end(ending === 'ok' ? { output: 'Hi' } : { error: new Error('Scripted failure') });
 }
 
