@@ -5,6 +5,8 @@ import { stateOfOwner } from './owner.js';
 
 /** The age at which a file is taken from an owner in each state. A running one may be frozen. */
 const ABANDONED_AFTER_MILLIS = { gone: Number.NEGATIVE_INFINITY, elsewhere: 30_000, running: 600_000 };
+/** A file is open for a tenth of a second at a time, unless its owner's event loop is blocked. */
+const WRITING_MILLIS = 2000;
 
 /** Asks the system once for each owner. */
 export function ownerStates(atStart: boolean) {
@@ -30,5 +32,5 @@ export function takeAbandoned(folder: SpoolFolder, atStart: boolean, canDeliver:
 /** Such a file is left alone: its owner would go on writing calls into a file that the taker has read. */
 export function isBeingWritten(file: SpoolFile): boolean {
   const writtenAt = attempt(() => lstatSync(pathOf(file)).mtimeMs) ?? 0;
-  return Date.now() - writtenAt < ABANDONED_AFTER_MILLIS.elsewhere && isUnfinished(file);
+  return Date.now() - writtenAt < WRITING_MILLIS && isUnfinished(file);
 }

@@ -5,7 +5,8 @@ import { nextToShed, Priority, priorityOf, shed } from '../priority.js';
 import { byAge, type SpoolFile } from './files.js';
 import { chunkOf, type SpooledSpan } from './records.js';
 import { isBeingWritten } from './recovery.js';
-import { emptySegment, type Segment, type SegmentList } from './segments.js';
+import { emptySegment, type Segment } from './segment.js';
+import type { SegmentList } from './segment-list.js';
 
 const MAX_MEMORY_ONLY_BYTES = 64 * 1024 * 1024;
 /** Under the 1 MB that many proxies allow a request. */

@@ -6,15 +6,14 @@ import type { BatchQueue } from '../batch-queue.js';
 import type { SpanCounts } from '../counts.js';
 import type { HttpSender } from '../http/http-sender.js';
 import { Priority } from '../priority.js';
-import { rejectionOfHalf } from '../rejections.js';
 import type { SendResult } from '../send-result.js';
 import { attempt } from './files.js';
 import type { SpoolFolder } from './folder.js';
 import type { OtherSpools } from './other-spools.js';
 import { NO_OWNER } from './owner.js';
-import { chunkOf } from './records.js';
 import { takeAbandoned } from './recovery.js';
-import { emptySegment, type Segment, SegmentList } from './segments.js';
+import { emptySegment, type Segment } from './segment.js';
+import { SegmentList } from './segment-list.js';
 import { serviceOf } from './service.js';
 import { hasContentToShed, SizeBound } from './size-bound.js';
 import { SpanBuffer } from './span-buffer.js';
@@ -137,22 +136,8 @@ export class Spool implements BatchQueue<Segment> {
   split(segment: Segment, required: boolean): void {
     const spans = this.#segments.load(segment, this.#parts.counts);
     if (!Array.isArray(spans) || spans.length < 2) return;
-    const { createdAt, dueAt, failures, priority } = segment;
-    let failure: unknown;
-    const middle = spans.length >> 1;
-    const halves = [spans.slice(0, middle), spans.slice(middle)].map((half) => {
-      const part = { ...emptySegment(), createdAt, dueAt, failures, rejection: rejectionOfHalf(segment) };
-      failure = this.#segments.fill(part, chunkOf(half, priority), segment.file) ?? failure;
-      this.#segments.commit();
-      return part;
-    });
-    if (failure !== undefined && segment.file && !required) {
-      // The spans are safer in their file than as halves in memory.
-      for (const half of halves) this.remove(half);
-      return;
-    }
-    this.batches.splice(this.batches.indexOf(segment), 0, ...halves);
-    this.remove(segment);
+    const failure = this.#segments.halve(segment, spans, required);
+    if (this.batches.includes(segment)) return;
     this.retryDisk();
     this.#sayUnavailable(failure);
   }

@@ -1,28 +1,17 @@
-import { readFileSync } from 'node:fs';
 import { BufferPool } from '../../../core/otlp/buffer-pool.js';
-import { type Batch, emptyBatch } from '../batch-queue.js';
 import type { SpanCounts } from '../counts.js';
+import { rejectionOfHalf } from '../rejections.js';
 import type { SendResult } from '../send-result.js';
 import { FileWriter } from './file-writer.js';
-import { isMissing, pathOf, type SpoolFile } from './files.js';
+import type { SpoolFile } from './files.js';
 import type { SpoolFolder } from './folder.js';
-import { type Chunk, chunkOf, readRecords, type SpooledSource, type SpooledSpan } from './records.js';
+import { type Chunk, chunkOf, readRecords, type SpooledSpan } from './records.js';
+import { emptySegment, loadFile, type Segment } from './segment.js';
 
 /** Spooled spans also stay in memory up to this size, so that a healthy exporter never reads the disk. */
 const CACHE_BYTES = 8 * 1024 * 1024;
 /** New spans are kept apart from rejected ones, until a long outage has made this many files. */
 const MAX_SEGMENTS_KEPT_APART = 512;
-
-/** One request's spans: in a file, in memory, or both. */
-export interface Segment extends Batch {
-  file?: SpoolFile;
-  /** All of its span records, or nothing. */
-  memory?: Buffer[];
-  sources: Set<SpooledSource>;
-  damageReported?: boolean;
-}
-
-export const emptySegment = (): Segment => ({ ...emptyBatch(), memory: [], sources: new Set() });
 
 /** This process's segments, and where the records of each are kept. What the disk refuses stays in memory. */
 export class SegmentList {
@@ -92,6 +81,24 @@ export class SegmentList {
     }
   }
 
+  /** Puts halves in a segment's place, and returns the disk's error, if any. */
+  halve(segment: Segment, spans: SpooledSpan[], required: boolean): unknown {
+    const { createdAt, dueAt, failures, priority } = segment;
+    let failure: unknown;
+    const middle = spans.length >> 1;
+    const halves = [spans.slice(0, middle), spans.slice(middle)].map((half) => {
+      const part = { ...emptySegment(), createdAt, dueAt, failures, rejection: rejectionOfHalf(segment) };
+      failure = this.fill(part, chunkOf(half, priority), segment.file) ?? failure;
+      this.commit();
+      return part;
+    });
+    // The spans are safer in their file than as halves in memory.
+    const staysWhole = failure !== undefined && segment.file && !required;
+    if (!staysWhole) this.all.splice(this.all.indexOf(segment), 0, ...halves);
+    for (const replaced of staysWhole ? halves : [segment]) this.remove(replaced);
+    return failure;
+  }
+
   /** Returns them as segments. */
   prependFiles(files: SpoolFile[]): Segment[] {
     const segments = files.map((file): Segment => {
@@ -125,27 +132,9 @@ export class SegmentList {
   /** The segment's spans, or why there are none to send. */
   load(segment: Segment, counts: SpanCounts): SpooledSpan[] | SendResult {
     this.commit();
-    const { file, memory, sources, count } = segment;
+    const { file, memory, sources } = segment;
     if (memory) return memory.flatMap((records) => readRecords(records, sources, true).spans);
-    if (!file) return { type: 'withdrawn' };
-    let bytes: Buffer;
-    try {
-      bytes = readFileSync(pathOf(file));
-    } catch (cause) {
-      if (!isMissing(cause)) return { type: 'failed', reason: `${pathOf(file)} cannot be read`, cause };
-      this.remove(segment);
-      const causes = 'another process took it over, or it was deleted';
-      counts.report('spool_damaged', `${pathOf(file)} is gone with ${count} spans: ${causes}`);
-      return { type: 'withdrawn' };
-    }
-    const { spans, damagedBytes } = readRecords(bytes, sources);
-    const isNews = !segment.damageReported && (damagedBytes > 0 || spans.length < count);
-    segment.damageReported ||= isNews;
-    segment.count = spans.length;
-    if (spans.length === 0) this.remove(segment);
-    if (isNews) counts.report('spool_damaged', `${pathOf(file)} is damaged; ${spans.length} spans were saved`);
-    counts.drop(Math.max(0, count - spans.length), 'a spool file is damaged');
-    return spans.length > 0 ? spans : { type: 'withdrawn' };
+    return file ? loadFile(segment, file, counts, () => this.remove(segment)) : { type: 'withdrawn' };
   }
 
   #remember(segment: Segment, { records, count, sources, priority }: Chunk): void {
