@@ -31,10 +31,15 @@ async function main() {
   await dead.stop(0);
   const exporter = new OtlpExporter({ url: dead.url, spoolDir });
   const processor = new AgentEventProcessor({ orgId: 'acme', exporter, onError() {} });
-  const endSpan = spanMaker(
-    new NodeTracerProvider({ spanProcessors: [processor] }),
-    deliveryFor(exporter, () => {}),
-  );
+  const delivery = deliveryFor(exporter, () => {});
+  const endSpan = spanMaker(new NodeTracerProvider({ spanProcessors: [processor] }), delivery);
+  // The processor adds a few range records of its own.
+  let added = 0;
+  const add = delivery.add.bind(delivery);
+  delivery.add = (span) => {
+    added++;
+    add(span);
+  };
   // Idle is after start-up, which loads the price table on its first turn.
   await setTimeout(200);
   const idle = process.memoryUsage.rss();
@@ -46,8 +51,8 @@ async function main() {
     if (index % 10_000 === 0) largestSpool = Math.max(largestSpool, spoolBytes());
   }
   const { pending, dropped } = await processor.flush({ timeoutMillis: 0 });
-  await processor.shutdown().catch(() => {});
-  if (pending + dropped !== SPANS) throw new Error(`${SPANS - pending - dropped} spans are not accounted for`);
+  await processor.shutdown({ timeoutMillis: 0 }).catch(() => {});
+  if (added < SPANS || pending + dropped !== added) throw new Error('Some spans are not accounted for');
   console.log(`A million spans, no receiver: ${pending} kept and ${dropped} dropped`);
   console.log(`Peak resident memory above idle: ${mebibytes(process.resourceUsage().maxRSS * 1024 - idle)}`);
   console.log(`Of that, growth of V8's young generation: ${mebibytes(youngBytes() - idleYoung)}`);

@@ -23,7 +23,7 @@ const processor = new AgentEventProcessor({
   multiTenant: true,
   captureContent: (orgId) => orgId.endsWith('0'),
   prices: { 'gpt-4o-on-bedrock': 'gpt-4o' },
-  // Low enough for the abandoned runs to reach it early, so that the heap can be seen to level off.
+  // Low enough for the abandoned runs to reach it early, so that they do not show as growth of the heap.
   maxOpenRuns: 100,
   exporter: new OtlpExporter({ url, spoolDir, maxSpoolBytes: SPOOL_BYTES }),
   onError: ({ kind, message }) => kind.endsWith('_dropped') && note(kind, /\d+/.exec(message)[0]),

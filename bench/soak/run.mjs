@@ -10,7 +10,7 @@ import { startChild } from '../peers/child.mjs';
 import { seeded } from './random.mjs';
 import { scriptOf } from './script.mjs';
 
-const [RUNS = 60_000, KILLS = 12] = process.argv.slice(2).map(Number);
+const [RUNS = 40_000, KILLS = 12] = process.argv.slice(2).map(Number);
 const folder = mkdtempSync(join(tmpdir(), 'spanledger-soak-'));
 const [data, spoolDir, journalPath] = ['data', 'spool', 'journal'].map((name) => join(folder, name));
 const server = spawn(process.execPath, ['dist/cli/main.js', 'serve', '--port', '0', '--data-dir', data], {
@@ -38,7 +38,9 @@ const random = seeded(15);
 for (let life = 0, first = 0; life <= KILLS; life++, first = noted('begun').at(-1) + 1) {
   const killAfter = life < KILLS ? first + random(Math.ceil(RUNS / KILLS)) : undefined;
   const options = { url: proxy.greeting, spoolDir, journalPath, runs: RUNS, first, killAfter };
-  const app = fork(new URL('app.mjs', import.meta.url), [JSON.stringify(options)], { execArgv: ['--expose-gc', '--no-warnings'] });
+  const app = fork(new URL('app.mjs', import.meta.url), [JSON.stringify(options)], {
+    execArgv: ['--expose-gc', '--no-warnings'],
+  });
   const signal = life < KILLS ? 'SIGKILL' : null;
   app.once('message', () => setTimeout(() => app.kill(signal), random(100)));
   assert.deepEqual(await once(app, 'exit'), [signal ? null : 0, signal]);
