@@ -10,6 +10,7 @@ import type { Trace } from './trace.js';
 
 /** The rows of about this many spans are kept in memory, and make a full segment. */
 export const SEGMENT_SPANS = 100_000;
+const SEGMENTS_A_MERGE = 6;
 const MAX_DROPPED_IN_SEGMENT = 1000;
 
 /** The rows up to a key, as a Parquet file for each table that has any. The files never change. */
@@ -89,16 +90,17 @@ export class Segments {
     await this.#showSaved();
   }
 
-  /** Takes the last segments to merge with the recent rows, such that sizes double and so few are small. */
+  /** Takes the last segments to merge with the recent rows, once that is worth writing their rows again. */
   #takeSmall(segments: Segment[]): Segment[] {
-    const taken: Segment[] = [];
+    let count = 0;
     let spans = this.#recent.spans;
-    for (let last = segments.at(-1); last; last = segments.at(-1)) {
-      if (last.spans > 2 * spans || last.spans + spans > SEGMENT_SPANS) break;
-      spans += last.spans;
-      taken.unshift(segments.pop() as Segment);
+    for (const earlier of segments.toReversed()) {
+      if (earlier.spans > 2 * spans || earlier.spans + spans > SEGMENT_SPANS) break;
+      spans += earlier.spans;
+      count++;
     }
-    return taken;
+    const isWorthIt = count >= SEGMENTS_A_MERGE || spans >= 0.6 * SEGMENT_SPANS;
+    return segments.splice(segments.length - (isWorthIt ? count : 0));
   }
 
   async #write(folder: string, sources: Segment[], withRecent: boolean, written: string[]): Promise<Segment> {

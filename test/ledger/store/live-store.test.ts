@@ -116,3 +116,14 @@ test('a trace too long to keep whole still counts each call once', async () => {
   const input = line(calls[0], ...filler, calls[1]) + line(...calls);
   expect((await cliJson(['report'], input)).totals).toMatchObject([{ calls: 2 }]);
 }, 120_000);
+
+test('many small saves are merged, and a trace that grew in each stays one run', async () => {
+  const { post, store, get, index, dollars } = await serveSaved();
+  for (let id = 3; id < 15; id++) {
+    await post(callIn(1, id));
+    await store().upkeep();
+  }
+  expect(await dollars()).toEqual([15, 15]);
+  expect((await get('runs')).total).toBe(3);
+  expect(pathsIn(index, 'calls.parquet').length).toBeLessThan(10);
+});
