@@ -1,4 +1,5 @@
 import { checkOptions } from '../../core/options.js';
+import { budgetRefusal } from '../../tracer/recorder/budget-check.js';
 import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../../tracer/recorder/source.js';
 import { invokeAgentRuntime, passTraceContext } from './agent-runtime.js';
 import { watchAbortSignal } from './compat.js';
@@ -16,11 +17,17 @@ export interface BedrockClient {
 
 type Handlers = Record<string, [framework: string, handle: (command: Command) => Promise<Result>] | undefined>;
 
+/** A hosted agent makes its calls out of reach, so a budget can refuse only its start. */
+const unlessRefused = (handle: (command: Command) => Promise<Result>) => (command: Command) => {
+  const refusal = budgetRefusal(command.source);
+  return refusal ? Promise.reject(refusal) : handle(command);
+};
+
 const AROUND_COMMAND: Handlers = {
-  InvokeAgentCommand: ['bedrock_agents', invokeAgent],
-  InvokeInlineAgentCommand: ['bedrock_agents', invokeAgent],
-  InvokeHarnessCommand: ['bedrock_agentcore', invokeHarness],
-  InvokeAgentRuntimeCommand: ['bedrock_agentcore', invokeAgentRuntime],
+  InvokeAgentCommand: ['bedrock_agents', unlessRefused(invokeAgent)],
+  InvokeInlineAgentCommand: ['bedrock_agents', unlessRefused(invokeAgent)],
+  InvokeHarnessCommand: ['bedrock_agentcore', unlessRefused(invokeHarness)],
+  InvokeAgentRuntimeCommand: ['bedrock_agentcore', unlessRefused(invokeAgentRuntime)],
 };
 
 const AROUND_ATTEMPT: Handlers = {

@@ -37,9 +37,9 @@ export const invokeModel = (command: Command): Promise<Result> => callModel(INVO
 async function callModel(api: Api, command: Command): Promise<Result> {
   const { args, next, source, signal } = command;
   const outgoing = guarded(CALL, () => outgoingOf(api, command));
-  // Nothing has been recorded or sent yet, so this is the place to refuse a call.
   const request = outgoing && guarded(CALL, () => new SentRequest(source, outgoing));
   if (!request) return next(args);
+  if (request.refusal) throw request.refusal;
   let result: Result;
   try {
     result = await context.with(request.context, () => next(args));

@@ -33,6 +33,7 @@ export function modelFrame(
     placement,
     conversationId,
     awaitsRequest: true,
+    prompt,
     ...request,
   });
   const input =

@@ -47,9 +47,9 @@ export function traceFetch(fetch: Fetch = globalThis.fetch, options: TraceFetchO
     send: () => Promise<Response>,
     signal?: AbortSignal | null,
   ): Promise<Response> {
-    // Nothing has been recorded or sent yet, so this is the place to refuse a call.
     const request = guarded(CALL, () => takeOver(outgoing) ?? new SentRequest(source, outgoing), source.report);
     if (!request) return send();
+    if (request.refusal) throw request.refusal;
     const own: Sending = { request };
     let response: Response;
     try {

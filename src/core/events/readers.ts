@@ -185,7 +185,27 @@ function toolCall(span: SpanRecord, full: boolean): unknown {
   });
 }
 
+function budgetViolation(attributes: SpanAttributes): unknown {
+  const unit = attributes[Spanledger.budgetUnit];
+  const limit = attributes[Spanledger.budgetLimit];
+  return {
+    violation: {
+      type: 'policy_constraint',
+      root_cause: `A budget of ${limit} ${unit} ended`,
+      remediation: 'Raise the budget, or find what spent it',
+      details: defined({
+        guardrail_name: 'budget',
+        triggered: true,
+        unit,
+        limit,
+        spent: attributes[Spanledger.budgetSpent],
+      }),
+    },
+  };
+}
+
 function violation({ attributes }: SpanRecord, full: boolean): unknown {
+  if (attributes[Spanledger.budgetUnit] !== undefined) return budgetViolation(attributes);
   const name = attributes[Spanledger.guardrailName] ?? UNAVAILABLE;
   const stage = attributes[Spanledger.guardrailStage];
   return {

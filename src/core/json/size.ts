@@ -14,7 +14,7 @@ const MAX_MILLIS = 1000;
 const VALUES_PER_CLOCK_READING = 128;
 
 /** What one snapshot may still spend. */
-export class Budget {
+export class Allowance {
   #size = MAX_SIZE;
   #binaryBytes = MAX_BINARY_BYTES;
   #values = 0;

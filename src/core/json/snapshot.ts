@@ -1,7 +1,7 @@
 import { isAnyArrayBuffer, isBoxedPrimitive, isMap, isSet } from 'node:util/types';
 import type { Json, JsonObject } from './json.js';
 import { sha256 } from './sha256.js';
-import { Budget, MAX_DEPTH } from './size.js';
+import { Allowance, MAX_DEPTH } from './size.js';
 
 /** Stands for the fields of an object that were past the limit. */
 export const CUT_KEY = '…';
@@ -24,14 +24,14 @@ export type Convert = (instance: object) => object | undefined;
 interface Walk {
   convert: Convert | undefined;
   ancestors: object[];
-  budget: Budget;
+  allowance: Allowance;
   whole: boolean;
   cut: boolean;
 }
 
 /** Copies any value into plain JSON, as `JSON.stringify` would see it, with placeholders where that would fail. */
-export function snapshot(value: unknown, convert?: Convert, budget = new Budget()): Snapshot {
-  const walk = startWalk(convert, budget);
+export function snapshot(value: unknown, convert?: Convert, allowance = new Allowance()): Snapshot {
+  const walk = startWalk(convert, allowance);
   const json = typeof value === 'string' ? copyText(value, walk) : (copyField([value], 0, walk) ?? null);
   return { json, whole: walk.whole, cut: walk.cut };
 }
@@ -41,9 +41,9 @@ export function toJson(value: unknown): Json {
 }
 
 /** Makes JSON, in place, of a plain object that the caller has made for the purpose. False if it had to be cut. */
-export function takeOver(own: object, budget: Budget): boolean {
-  const walk = startWalk(undefined, budget);
-  budget.takeContainer();
+export function takeOver(own: object, allowance: Allowance): boolean {
+  const walk = startWalk(undefined, allowance);
+  allowance.takeContainer();
   settle(own, walk);
   return !walk.cut;
 }
@@ -52,8 +52,8 @@ export function describeBinary(type: string, bytes: Uint8Array): JsonObject {
   return { type, size: bytes.byteLength, hash: sha256(bytes) };
 }
 
-function startWalk(convert: Convert | undefined, budget: Budget): Walk {
-  return { convert, ancestors: [], budget, whole: true, cut: false };
+function startWalk(convert: Convert | undefined, allowance: Allowance): Walk {
+  return { convert, ancestors: [], allowance, whole: true, cut: false };
 }
 
 /** Copies only what the object refers to: building an object key by key is the slow part of a snapshot. */
@@ -80,7 +80,7 @@ function cutOff(json: Json, walk: Walk): Json {
 
 /** Text is kept whole or not at all: half a secret, or half of a JSON text, would slip past a redactor. */
 function copyText(text: string, walk: Walk): Json {
-  if (!walk.budget.takeText(text)) return cutOff(`[Too large: ${text.length} characters]`, walk);
+  if (!walk.allowance.takeText(text)) return cutOff(`[Too large: ${text.length} characters]`, walk);
   return text.length < MAX_MARK_LENGTH && text.charCodeAt(0) === OPENING_BRACKET && CUT_MARK.test(text)
     ? cutOff(text, walk)
     : text;
@@ -101,7 +101,7 @@ function unreadable(depth: number, walk: Walk): Json {
 }
 
 function copy(value: unknown, walk: Walk): Json | undefined {
-  walk.budget.takeValue();
+  walk.allowance.takeValue();
   switch (typeof value) {
     case 'string':
       return copyText(value, walk);
@@ -115,7 +115,7 @@ function copy(value: unknown, walk: Walk): Json | undefined {
       if (value === null) return null;
       if (walk.ancestors.includes(value)) return placeholder('[Circular]', walk);
       if (walk.ancestors.length >= MAX_DEPTH) return cutOff('[Too deep]', walk);
-      walk.budget.takeContainer();
+      walk.allowance.takeContainer();
       walk.ancestors.push(value);
       const json = copyObject(value, walk);
       walk.ancestors.pop();
@@ -132,7 +132,7 @@ function copyObject(value: object, walk: Walk): Json | undefined {
   const standIn = plain ? undefined : walk.convert?.(value);
   if (standIn) return settle(standIn, walk);
   const bytes = plain ? undefined : bytesOf(value);
-  if (bytes && !walk.budget.takeBinary(bytes)) return cutOff(`[Too large: ${bytes.byteLength} bytes]`, walk);
+  if (bytes && !walk.allowance.takeBinary(bytes)) return cutOff(`[Too large: ${bytes.byteLength} bytes]`, walk);
   if (bytes) return placeholder(describeBinary(value.constructor.name, bytes), walk);
   const { toJSON } = value as { toJSON?: unknown };
   if (typeof toJSON === 'function') {
@@ -154,7 +154,7 @@ function bytesOf(value: object): Uint8Array | undefined {
 function copyItems(items: unknown[], walk: Walk): Json {
   const copied: Json[] = [];
   for (let index = 0; index < items.length; index++) {
-    if (walk.budget.spent) return cutOff([...copied, '[Too large]'], walk);
+    if (walk.allowance.spent) return cutOff([...copied, '[Too large]'], walk);
     copied.push(copyField(items, index, walk) ?? null);
   }
   return copied;
@@ -167,7 +167,8 @@ function copyFields(fields: object, walk: Walk): Json {
   for (const key in fields) {
     // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 removes this form of the check, and not `Object.hasOwn`.
     if (!Object.prototype.hasOwnProperty.call(fields, key)) continue;
-    if (walk.budget.spent || !walk.budget.takeText(key)) return cutOff({ ...copied, [CUT_KEY]: '[Too large]' }, walk);
+    if (walk.allowance.spent || !walk.allowance.takeText(key))
+      return cutOff({ ...copied, [CUT_KEY]: '[Too large]' }, walk);
     let json: Json | undefined;
     try {
       json = copy((fields as JsonObject)[key], walk);

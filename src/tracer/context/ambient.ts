@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Span } from '@opentelemetry/api';
 import { shared } from '../runtime/globals.js';
+import type { BudgetMeter } from './budget.js';
 
 /** Labels as a span carries them. */
 export type LabelAttributes = Readonly<Record<string, string>>;
@@ -8,6 +9,12 @@ export type LabelAttributes = Readonly<Record<string, string>>;
 interface LabelScope {
   readonly attributes: LabelAttributes | undefined;
   /** The run that was under way when they were set. */
+  readonly enteredIn: object | undefined;
+}
+
+interface BudgetScope {
+  readonly meter: BudgetMeter;
+  /** The run that was under way when `withBudget` was called. */
   readonly enteredIn: object | undefined;
 }
 
@@ -30,6 +37,7 @@ export interface EnclosingSpan {
 interface Ambient {
   readonly tenant?: TenantScope;
   readonly labels?: LabelScope;
+  readonly budget?: BudgetScope;
   readonly enclosing?: EnclosingSpan;
 }
 
@@ -43,6 +51,10 @@ export function currentTenant(): TenantScope | undefined {
 
 export function currentLabels(): LabelScope | undefined {
   return storage.getStore()?.labels;
+}
+
+export function currentBudget(): BudgetScope | undefined {
+  return storage.getStore()?.budget;
 }
 
 export function withAmbient<T>(change: Ambient, work: () => T): T {

@@ -3,7 +3,7 @@ import { isPlainObject } from '../../core/options.js';
 import type { Report } from '../../core/problem.js';
 import { reportToAll } from '../runtime/problems.js';
 import { currentLabels, type LabelAttributes, withAmbient } from './ambient.js';
-import { type Binding, bindingHere } from './binding.js';
+import { type Binding, bindingHere, inheritsFrom } from './binding.js';
 
 const MAX_LABELS = 16;
 const MAX_VALUE_LENGTH = 256;
@@ -19,11 +19,10 @@ export function withLabels<T>(labels: Labels, work: () => T): T {
   return withAmbient({ labels: { attributes, enteredIn: here?.run } }, work);
 }
 
-/** The labels of a span that is starting. Like its tenant, a run's labels change only from within it. */
+/** The labels of a span that is starting. */
 export function labelsFor(parent: Binding | undefined, startsRun: boolean): LabelAttributes | undefined {
   const scope = currentLabels();
-  if (parent?.run && !(scope && (startsRun || scope.enteredIn === parent.run))) return parent.labels;
-  return scope?.attributes;
+  return inheritsFrom(parent, scope, startsRun) ? parent.labels : scope?.attributes;
 }
 
 function merged(outer: LabelAttributes | undefined, labels: Labels, report: Report): LabelAttributes | undefined {

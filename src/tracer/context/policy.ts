@@ -1,5 +1,6 @@
 import type { CustomEvents } from '../../core/events/event.js';
 import type { Json } from '../../core/json/json.js';
+import type { PriceBook } from '../../core/pricing/price-book.js';
 import type { ContentCapture } from '../../core/privacy/content.js';
 import type { Report } from '../../core/problem.js';
 import { shared } from '../runtime/globals.js';
@@ -12,6 +13,7 @@ export interface Policy {
   contentFor(orgId: string | undefined): ContentCapture | undefined;
   readonly switchedOff: ReadonlySet<string>;
   readonly customEvents?: CustomEvents;
+  readonly prices?: PriceBook;
   readonly report: Report;
   readonly openRuns: OpenRuns;
   /** The last configuration reported for each tenant and agent. */

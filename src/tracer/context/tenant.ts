@@ -1,5 +1,5 @@
 import { currentLabels, currentTenant, withAmbient } from './ambient.js';
-import { type Binding, bindingHere } from './binding.js';
+import { type Binding, bindingHere, inheritsFrom } from './binding.js';
 
 const MAX_ORG_ID_LENGTH = 256;
 const INVALID_ID = ' ';
@@ -30,8 +30,7 @@ export function tenantFor(
   defaultOrgId: string | undefined,
 ): { orgId: string | undefined; scoped: boolean } {
   const scope = currentTenant();
-  // A run keeps its tenant wherever its stream is read. Only a withOrg called from within it starts other work.
-  if (parent?.run && !(scope && (startsRun || scope.enteredIn === parent.run))) return parent;
+  if (inheritsFrom(parent, scope, startsRun)) return parent;
   if (!scope || scope.orgId === '') return { orgId: defaultOrgId, scoped: false };
   return { orgId: isOrgId(scope.orgId) ? scope.orgId : undefined, scoped: true };
 }

@@ -65,7 +65,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
     const prices = new PriceBook(options.prices);
     this.#problems = new ProblemReporter(options.onError);
     const { report } = this.#problems;
-    this.#policy = new ProcessorPolicy(options, report);
+    this.#policy = new ProcessorPolicy(options, prices, report);
     this.#exportsAll = options.exportSpans !== 'agent';
     this.#subscribers = new Subscribers(report);
     const exporter = options.exporter ?? new OtlpExporter();

@@ -4,13 +4,13 @@ import { LABEL_PREFIX, Spanledger } from '../../core/events/attributes.js';
 import { type OpenSpan, statedKind } from '../../core/genai/libraries/recognise.js';
 import type { FinishedSpan } from '../../core/otlp/span.js';
 import { SpanView } from '../../core/otlp/span-view.js';
-import { type Binding, bind, bindingOf } from '../context/binding.js';
+import { type Binding, bind, bindingOf, budgetFor } from '../context/binding.js';
 import { labelsFor } from '../context/labels.js';
 import type { Policy } from '../context/policy.js';
 import { tenantFor } from '../context/tenant.js';
 import { attributesOf } from '../recorder/recording.js';
 
-/** Gives a span that is starting its tenant, its labels, its run and the processor's policy. */
+/** Gives a span that is starting its tenant, labels, budget and run, and the processor's policy. */
 export function bindSpan(
   span: Span & OpenSpan,
   parentSpan: Span | undefined,
@@ -25,7 +25,8 @@ export function bindSpan(
   const isAgentSpan = kind !== undefined || statedKind(span) !== undefined;
   const inherited = !startsRun && parent?.orgId === orgId ? parent?.run : undefined;
   const run = inherited ?? (isAgentSpan ? { recorded: kind !== undefined } : undefined);
-  bind(span, { policy, orgId, scoped, labels, openedAt: performance.now(), run });
+  const budget = budgetFor(parent, startsRun);
+  bind(span, { policy, orgId, scoped, labels, budget, openedAt: performance.now(), run });
   if (orgId !== undefined && (scoped || isAgentSpan)) span.setAttribute(Spanledger.orgId, orgId);
   if (labels) span.setAttributes(labels);
 }

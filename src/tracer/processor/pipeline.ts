@@ -14,6 +14,7 @@ import { recordingOf } from '../recorder/recording.js';
 import { nowMillis } from '../runtime/clock.js';
 import { guarded } from '../runtime/problems.js';
 import { stampLabels } from './binder.js';
+import { BudgetCharges } from './budget-charges.js';
 import { CallCounter } from './call-counter.js';
 import { CallNumberer } from './call-numberer.js';
 import { knownOf, SpanTree, type StartedSpan } from './lineage.js';
@@ -37,6 +38,7 @@ export class Pipeline {
     standBy: (view) => this.#guarded(() => this.#standBy(view)),
   });
   readonly #numberer = new CallNumberer((range) => this.#guarded(() => this.#parts.delivery?.add(range)));
+  readonly #budgets = new BudgetCharges();
   readonly #tree = new SpanTree();
 
   constructor(parts: PipelineParts) {
@@ -66,6 +68,8 @@ export class Pipeline {
     stampLabels(view, binding);
     const facts = onOurClock(factsOf(view, recording ? 'recorder' : 'library'), endedAt);
     node.outline = facts;
+    // With several processors, only the first charges.
+    if (binding?.budget && binding.policy === this.#parts.policy) this.#budgets.expect(view, span, binding.budget);
     this.calls.add(view, facts, node);
   }
 
@@ -87,6 +91,7 @@ export class Pipeline {
     this.#parts.delivery?.add(view);
     onDelivered?.();
     this.#announce(view, decoded);
+    this.#budgets.settle(view);
   }
 
   /** The copy of a waiting call that counts if the process dies. */

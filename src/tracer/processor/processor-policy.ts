@@ -1,6 +1,7 @@
 import QuickLRU from 'quick-lru';
 import { type CustomEvents, LAYERS, type Layer } from '../../core/events/event.js';
 import type { Json } from '../../core/json/json.js';
+import type { PriceBook } from '../../core/pricing/price-book.js';
 import { ContentCapture, type Redact } from '../../core/privacy/content.js';
 import type { Report } from '../../core/problem.js';
 import { OpenRuns } from '../context/open-runs.js';
@@ -18,10 +19,12 @@ export class ProcessorPolicy implements Policy {
   readonly openRuns: OpenRuns;
   readonly agentConfigs: Map<string, Json> = new QuickLRU({ maxSize: MAX_REMEMBERED_CONFIGS });
   readonly evaluations = new PendingEvaluations();
+  readonly prices: PriceBook;
   readonly report: Report;
   readonly #options: AgentEventProcessorOptions;
 
-  constructor(options: AgentEventProcessorOptions, report: Report) {
+  constructor(options: AgentEventProcessorOptions, prices: PriceBook, report: Report) {
+    this.prices = prices;
     this.report = report;
     this.#options = options;
     this.switchedOff = new Set(

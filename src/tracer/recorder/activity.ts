@@ -122,7 +122,7 @@ export class Activity {
       links: placement.links,
       startTime: toHrTime(this.startMillis),
     };
-    this.#recording = { attributes, content: undefined, captured: [] };
+    this.#recording = { attributes, source: this.source, content: undefined, captured: [] };
     const starting = startingWith(this.#recording, placement.context);
     this.span = this.#tracer.startSpan(shape.name.toWellFormed(), options, starting);
 

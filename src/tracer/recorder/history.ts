@@ -1,7 +1,7 @@
 import type { Message } from '../../core/genai/messages.js';
 import { parseArguments } from '../../core/genai/parts.js';
 import { isObject, type Json, type JsonObject, sameJson } from '../../core/json/json.js';
-import { Budget } from '../../core/json/size.js';
+import { Allowance } from '../../core/json/size.js';
 import { takeOver, toJson } from '../../core/json/snapshot.js';
 import { textWithoutBinary } from '../../core/privacy/binary.js';
 import type { ContentCapture } from '../../core/privacy/content.js';
@@ -37,10 +37,10 @@ export class HistoryEncoder {
 
   /** Undefined if the new messages are too large to copy whole. */
   #encodeEach(messages: readonly Message[]): Encoded[] | undefined {
-    const budget = new Budget();
+    const allowance = new Allowance();
     const encoded: Encoded[] = [];
     for (const message of messages) {
-      const next = this.#recall(message, encoded.length) ?? encodeMessage(message, budget);
+      const next = this.#recall(message, encoded.length) ?? encodeMessage(message, allowance);
       if (!next) return undefined;
       encoded.push(next);
     }
@@ -62,9 +62,9 @@ export class HistoryEncoder {
   }
 }
 
-function encodeMessage(message: Message, budget: Budget): Encoded | undefined {
+function encodeMessage(message: Message, allowance: Allowance): Encoded | undefined {
   for (const part of message.parts) {
-    const fitted = isObject(part) ? takeOver(part, budget) : budget.takeText(String(part));
+    const fitted = isObject(part) ? takeOver(part, allowance) : allowance.takeText(String(part));
     if (!fitted) return undefined;
   }
   const seen = message as unknown as Json;

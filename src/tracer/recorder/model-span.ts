@@ -4,9 +4,20 @@ import { nameOf } from '../../core/genai/formats/fields.js';
 import type { Asked, Format, Reply } from '../../core/genai/formats/format.js';
 import { providerOfModel } from '../../core/genai/provider.js';
 import { providerOfHost } from '../../core/pricing/sellers.js';
+import { bindingOf } from '../context/binding.js';
 import { shared } from '../runtime/globals.js';
 import { Activity, type Ending, type SpanOwner, type Start } from './activity.js';
+import { estimateCall, violationUnder } from './budget-check.js';
 import { type PooledRequest, RequestPool } from './request-pool.js';
+
+function outputCapOf(settings: Record<string, unknown>): number | undefined {
+  return (settings.max_tokens ??
+    settings.maxTokens ??
+    settings.max_output_tokens ??
+    settings.maxOutputTokens ??
+    settings.max_completion_tokens ??
+    settings.maximumLength) as number | undefined;
+}
 
 /** The sampling settings in any framework's spelling, in the order of `SAMPLING_SETTINGS`. */
 function samplingValues(settings: Record<string, unknown>): unknown[] {
@@ -14,12 +25,7 @@ function samplingValues(settings: Record<string, unknown>): unknown[] {
     settings.temperature,
     settings.top_p ?? settings.topP,
     settings.top_k ?? settings.topK,
-    settings.max_tokens ??
-      settings.maxTokens ??
-      settings.max_output_tokens ??
-      settings.maxOutputTokens ??
-      settings.max_completion_tokens ??
-      settings.maximumLength,
+    outputCapOf(settings),
     settings.frequency_penalty ?? settings.frequencyPenalty,
     settings.presence_penalty ?? settings.presencePenalty,
     settings.seed,
@@ -48,6 +54,8 @@ export interface ModelStart extends Start, ModelRequest {
    * completes this span all the same, and makes none of its own.
    */
   awaitsRequest?: boolean;
+  /** The prompt in any shape, whose size a budget goes by. It is not recorded. */
+  prompt?: unknown;
 }
 
 /** A request as a traced client saw it. */
@@ -99,6 +107,30 @@ export class ModelSpan extends Activity {
     this.#model = start.model;
     this.setRequest(start);
     if (start.awaitsRequest) this.#pool = waitingSpans.open(this);
+    // A span that is given its start tells of a call that has been made already.
+    if (start.startMillis === undefined) this.#checkBudget(start);
+  }
+
+  /** Sets aside what the call may use, if it is under a budget. `request` is whatever shows the size of its prompt. */
+  holdBudget(request: unknown, asked: ModelRequest): void {
+    const budget = bindingOf(this.span)?.budget;
+    if (!budget || this.ended) return;
+    const settings = asked.settings as Record<string, unknown> | undefined;
+    const plan = {
+      model: asked.model ?? this.#model,
+      provider: asked.provider ?? this.#provider,
+      host: asked.host ?? this.#host,
+      seller: asked.seller ?? this.#seller,
+      serviceTier: this.#serviceTier,
+      maxOutputTokens: settings && outputCapOf(settings),
+    };
+    budget.hold(this.span, estimateCall(plan, request, this.run.policy.prices));
+  }
+
+  /** A framework's call cannot be refused from here, but ending the budget aborts it before it is sent. */
+  #checkBudget(start: ModelStart): void {
+    const budget = bindingOf(this.span)?.budget;
+    if (budget && !budget.refusal(violationUnder(this.parent ?? this))) this.holdBudget(start.prompt, start);
   }
 
   /** Takes the requests that are sent while this span is the current one. */

@@ -2,12 +2,13 @@ import { type Attributes, type Context, createContextKey, type HrTime } from '@o
 import type { OpenSpan } from '../../core/genai/libraries/recognise.js';
 import type { ContentCapture } from '../../core/privacy/content.js';
 import { globalKey } from '../runtime/globals.js';
-import { SCOPE_NAME } from './source.js';
+import { SCOPE_NAME, type Source } from './source.js';
 
 /** The recorder's own record of a span, which the host's limits do not cut. Nothing else writes to it. */
 export interface Recording {
   /** All that the recorder has set. The SDK's span has a copy, within those limits, for other processors. */
   readonly attributes: Attributes;
+  readonly source: Source;
   /** The run's content policy, which the recorder has applied. */
   content: ContentCapture | undefined;
   /** The content that has been through that policy. Any other has come from the application, unfiltered. */

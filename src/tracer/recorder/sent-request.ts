@@ -7,6 +7,7 @@ import { currentTenant } from '../context/ambient.js';
 import { nowMillis } from '../runtime/clock.js';
 import { guarded } from '../runtime/problems.js';
 import { type Activity, currentActivity, type Ending, type Placement, placeHere } from './activity.js';
+import { budgetRefusal } from './budget-check.js';
 import { type ModelRequest, type ModelResponse, ModelSpan, type SeenRequest, waitingSpans } from './model-span.js';
 import type { Source } from './source.js';
 
@@ -29,6 +30,8 @@ export class SentRequest implements SeenRequest {
   readonly content: boolean;
   /** The context to send it in. */
   readonly context: Context;
+  /** A budget's error, which the client throws in place of sending the request. */
+  readonly refusal: Error | undefined;
   asked: ModelRequest;
   rejected = false;
   readonly #source: Source;
@@ -48,9 +51,12 @@ export class SentRequest implements SeenRequest {
     this.#outgoing = outgoing;
     this.asked = outgoing.asked;
     this.#sender = outgoing.format.operation === 'chat' ? this.#findSender() : undefined;
-    const span = this.#sender ?? this.#openSpan();
-    this.content = span.content !== undefined;
-    this.context = this.#sender ? context.active() : span.context;
+    this.refusal = budgetRefusal(source, this.#sender !== undefined);
+    if (this.refusal) this.fail(this.refusal, false);
+    const span = this.refusal ? undefined : (this.#sender ?? this.#openSpan());
+    this.content = span?.content !== undefined;
+    this.context = this.#span?.context ?? context.active();
+    span?.holdBudget(outgoing.body, this.asked);
   }
 
   get run(): object | undefined {

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../../core/json/json.js';
-import { Budget, MAX_DEPTH } from '../../../core/json/size.js';
+import { Allowance, MAX_DEPTH } from '../../../core/json/size.js';
 import { snapshot } from '../../../core/json/snapshot.js';
 import { reportToAll } from '../../../tracer/runtime/problems.js';
 
@@ -23,7 +23,7 @@ export function freezeLike(value: unknown, previous?: Json): Json {
     return copy(value, previous, { ancestors: [], valuesLeft: MAX_VALUES }) ?? null;
   } catch {
     // Dates, cycles, throwing getters and the like: the state becomes what `hashContext` makes of them.
-    const { json, whole } = snapshot(value, undefined, new Budget({ countsText: false }));
+    const { json, whole } = snapshot(value, undefined, new Allowance({ countsText: false }));
     if (!whole) reportToAll('content_shortened', 'Part of a state is not JSON, so a placeholder stands in for it');
     return copy(json, previous, { ancestors: [], valuesLeft: Number.POSITIVE_INFINITY }) ?? null;
   }
