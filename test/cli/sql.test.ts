@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { expect, test } from 'vitest';
 import { run } from '../../src/cli/run.js';
-import { modelSpan, runSpan, scoreSpan, span } from '../server/support.js';
+import { modelSpan, runSpan, scoreSpan, serve, span } from '../server/support.js';
 import { cli, line, tempFile, tempFolder } from './helpers.js';
 
 const input = line(
@@ -75,4 +75,13 @@ test('a query can neither write nor read another file, and a mistake is named', 
     expect(await cli(['sql', query], input)).toEqual({ status: 2, out: '', err: expect.stringContaining(cause) });
   }
   expect(existsSync(written)).toBe(false);
+});
+
+test("a running server's folder is queried through its saved index and what came after", async () => {
+  const { post, store, dataDir } = await serve();
+  await post(modelSpan({ id: 2, usd: 0.1 }));
+  await store().upkeep();
+  await post(modelSpan({ id: 3, usd: 0.2 }));
+  const { out } = await cli(['sql', 'SELECT sum(cost_usd) AS usd FROM calls', dataDir, '--format', 'csv']);
+  expect(out).toBe('usd\n0.3\n');
 });
