@@ -22,7 +22,7 @@ export class OpenRuns {
   /** How many spans the runs have open. They keep the count. */
   spans = 0;
   // In order of last activity.
-  readonly #runs = new Set<OpenRun>();
+  #runs = new Set<OpenRun>();
   readonly #report: Report;
   readonly #maxRuns: number;
   readonly #maxSpans: number;
@@ -53,6 +53,8 @@ export class OpenRuns {
 
   remove(run: OpenRun): void {
     this.#runs.delete(run);
+    // A long-lived set makes its new tables in V8's old heap: 10 MB of garbage over 80,000 runs.
+    if (this.#runs.size === 0) this.#runs = new Set();
   }
 
   endAll(): void {
