@@ -7,7 +7,15 @@ import { trace } from '@opentelemetry/api';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { NodeSDK, tracing } from '@opentelemetry/sdk-node';
 import PQueue from 'p-queue';
-import { AgentEventProcessor, OtlpExporter, sdkOptions, withLabels, withOrg } from 'spanledger';
+import {
+  AgentEventProcessor,
+  BudgetExceededError,
+  OtlpExporter,
+  sdkOptions,
+  withBudget,
+  withLabels,
+  withOrg,
+} from 'spanledger';
 import { instrumentOpenAIAgents } from 'spanledger/openai-agents';
 
 const processor = new AgentEventProcessor({
@@ -30,15 +38,30 @@ const agent = new Agent({ name: 'Support', instructions: 'Answer briefly.', mode
 // All tenants share the provider's rate limit.
 const queue = new PQueue({ concurrency: Number(process.env.CONCURRENCY ?? 8) });
 
-async function answer(request, response) {
+const MONTHLY_USD = Number(process.env.MONTHLY_USD ?? 100);
+const REQUEST_USD = 0.5;
+// A real service keeps these in its database.
+const spent = new Map();
+const monthOf = (orgId) => `${new Date().toISOString().slice(0, 7)} ${orgId}`;
+processor.on('cost.record', ({ org_id, payload, metadata }) => {
+  const usd = payload.cost.api_cost_usd === 'unavailable' ? (metadata?.estimate_usd ?? 0) : payload.cost.api_cost_usd;
+  spent.set(monthOf(org_id), (spent.get(monthOf(org_id)) ?? 0) + usd);
+});
+
+function runWithinCap(orgId, question) {
+  const left = Math.max(0, MONTHLY_USD - (spent.get(monthOf(orgId)) ?? 0));
+  return withBudget({ usd: Math.min(left, REQUEST_USD) }, (signal) => run(agent, question, { signal }));
+}
+
+async function answer(orgId, request, response) {
   try {
     const question = await text(request);
-    const job = () => withLabels({ feature: 'support' }, () => run(agent, question));
+    const job = () => withLabels({ feature: 'support' }, () => runWithinCap(orgId, question));
     // A waiting job is started by the one before it. Unless it is bound, it runs as that job's tenant.
     const { finalOutput } = await queue.add(AsyncLocalStorage.bind(job));
     response.writeHead(200, { 'content-type': 'text/plain; charset=utf-8' }).end(finalOutput);
-  } catch {
-    response.writeHead(502).end();
+  } catch (error) {
+    response.writeHead(error instanceof BudgetExceededError ? 402 : 502).end();
   }
 }
 
@@ -46,7 +69,9 @@ const server = createServer((request, response) => {
   const orgId = tenants.get(request.headers.authorization?.replace('Bearer ', ''));
   if (!orgId) return response.writeHead(401).end();
   withOrg(orgId, () =>
-    trace.getTracer('service').startActiveSpan('POST /', (span) => answer(request, response).finally(() => span.end())),
+    trace
+      .getTracer('service')
+      .startActiveSpan('POST /', (span) => answer(orgId, request, response).finally(() => span.end())),
   );
 });
 server.listen(Number(process.env.PORT ?? 3000), '127.0.0.1', () =>

@@ -39,23 +39,31 @@ test('--base-url puts the support desk and the judge on that endpoint', async ()
   expect(stdout).toMatch(/own-model[\s\S]*From the endpoint[\s\S]*helpful: 0\.75/);
 });
 
-test('the service bills each tenant through its shared queue, and its existing backend still gets every span', async () => {
+async function startService(settings) {
   const { env, receiver: backend } = await appEnvironment(() => sleep(200, { text: 'Hello' }));
   const ledger = await startReceiver();
   onTestFinished(() => ledger.close());
-  const settings = {
-    PORT: '0',
-    LEDGER_URL: ledger.url,
-    CONCURRENCY: '1',
-    TENANTS_BY_TOKEN: '{"t1":"acme","t2":"globex"}',
-  };
   const service = spawn(process.execPath, ['examples/service/server.mjs'], {
-    env: { ...env, ...settings },
+    env: { ...env, PORT: '0', LEDGER_URL: ledger.url, TENANTS_BY_TOKEN: '{"t1":"acme","t2":"globex"}', ...settings },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
+  onTestFinished(() => void service.kill('SIGKILL'));
   const url = String(await once(service.stdout, 'data')).trim();
-  const ask = async (token) =>
-    (await fetch(url, { method: 'POST', body: 'Hi', headers: { authorization: `Bearer ${token}` } })).text();
+  const post = (token) => fetch(url, { method: 'POST', body: 'Hi', headers: { authorization: `Bearer ${token}` } });
+  return { service, ledger, backend, post };
+}
+
+test('the service refuses a tenant who has reached the monthly cap, and serves the others', async () => {
+  // One call is 100 tokens at $0.15 a million and 10 at $0.60.
+  const { post } = await startService({ MONTHLY_USD: '0.000021' });
+  const statuses = [];
+  for (const token of ['t1', 't1', 't2']) statuses.push((await post(token)).status);
+  expect(statuses).toEqual([200, 402, 200]);
+});
+
+test('the service bills each tenant through its shared queue, and its existing backend still gets every span', async () => {
+  const { service, ledger, backend, post } = await startService({ CONCURRENCY: '1' });
+  const ask = async (token) => (await post(token)).text();
   expect(await Promise.all(['t1', 't2', 'unknown'].map(ask))).toEqual(['Hello', 'Hello', '']);
   service.kill();
   await once(service, 'exit');
