@@ -2,11 +2,11 @@ import { gzipSync } from 'node:zlib';
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { createRecorder } from '../../../src/index.js';
+import { createRecorder, withLabels } from '../../../src/index.js';
 import { toOtlp } from '../../../src/ledger/files/formats/convert.js';
 import { readRequests } from '../../../src/ledger/files/read.js';
 import { readRequest } from '../../../src/ledger/files/request.js';
-import { lineOf, tempFile } from '../../cli/helpers.js';
+import { cli, lineOf, parseLines, tempFile } from '../../cli/helpers.js';
 import { startTracing } from '../../support/tracing.js';
 import { zstdOf } from './zstd.js';
 
@@ -166,6 +166,33 @@ test("Phoenix's nested attributes get their dotted keys back", async () => {
     'llm.input_messages.0.message.role': 'user',
   };
   expect(await read(JSON.stringify({ data: [span] }))).toMatchObject({ spans: [{ ...EXPECTED, attributes: flat }] });
+});
+
+test('our own spans give their events even if every value has become text', async () => {
+  const tracing = startTracing({ captureContent: true });
+  const recorder = createRecorder({ framework: 'test' });
+  await withLabels({ tokens: '5' }, () =>
+    recorder.agent({ name: '42', input: '123' }, () => {
+      const usage = { inputTokens: 100, outputTokens: 10, cachedTokens: 20 };
+      recorder.modelCall({ model: 'gpt-4o', usage, finishReasons: ['stop'] });
+      recorder.toolCall({ name: 'find', arguments: [1], result: true });
+      recorder.handoff({ from: '42', to: 'boss', context: { order: 1 } });
+    }),
+  );
+  const asText = (value) => (typeof value === 'string' ? value : JSON.stringify(value));
+  const spans = (await tracing.exported()).map((span) => ({
+    ...zipkin,
+    traceId: span.spanContext().traceId,
+    id: span.spanContext().spanId,
+    parentId: span.parentSpanContext?.spanId,
+    name: span.name,
+    duration: 0,
+    tags: Object.fromEntries(Object.entries(span.attributes).map(([key, value]) => [key, asText(value)])),
+  }));
+  const timeless = (events) =>
+    JSON.parse(JSON.stringify(events, (key, value) => (/timestamp|_ms$|_ns$/.test(key) ? undefined : value)));
+  const { out, err } = await cli(['events'], JSON.stringify(spans));
+  expect([timeless(parseLines(out)), err]).toEqual([timeless(tracing.events), '']);
 });
 
 test('a bad item of a list costs only itself', async () => {

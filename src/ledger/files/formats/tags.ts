@@ -1,12 +1,12 @@
 // Jaeger and Zipkin keep a span's status and scope among its tags, and some or all of its values as text.
-import { GenAi, Spanledger } from '../../../core/events/attributes.js';
+import { GenAi, LABEL_PREFIX, Spanledger } from '../../../core/events/attributes.js';
 import { parseOrKeep } from '../../../core/json/json.js';
 import type { Fields } from './format.js';
 import type { PlainSpan } from './plain-span.js';
 
 // The key decides, since a tenant or a prompt may be nothing but digits.
 const NUMBER_KEY =
-  /(tokens|token_count\..*|\.usage\..*|_usd|\.score\.value|\.call\.(number|first|last)|\.request\.(temperature|top_.|.*_penalty|seed)|time_to_first_chunk)$/i;
+  /token_count\.|\.usage\.|(tokens|_usd|score\.value|call\.(number|first|last)|temperature|top_.|_penalty|seed|first_chunk)$/i;
 const FLAG_KEYS: ReadonlySet<string> = new Set([
   Spanledger.standby,
   Spanledger.contentDropped,
@@ -29,7 +29,7 @@ export function readTags(tags: Fields): Pick<PlainSpan, 'attributes' | 'status' 
 }
 
 function typed(key: string, value: unknown): unknown {
-  if (typeof value !== 'string') return value;
+  if (typeof value !== 'string' || key.startsWith(LABEL_PREFIX)) return value;
   if (FLAG_KEYS.has(key)) return value.toLowerCase() === 'true';
   if (LIST_KEYS.has(key)) return parseOrKeep(value);
   return NUMBER_KEY.test(key) && /^-?\d/.test(value) && Number.isFinite(Number(value)) ? Number(value) : value;

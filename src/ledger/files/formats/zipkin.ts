@@ -4,8 +4,8 @@ import { readTags } from './tags.js';
 
 /** One span of Zipkin's v2 JSON. */
 export const zipkin: TraceFormat = {
-  matches: ({ traceId, id, timestamp, attributes, binaryAnnotations }) =>
-    traceId !== undefined && id !== undefined && typeof timestamp === 'number' && !attributes && !binaryAnnotations,
+  matches: ({ traceId, id, localEndpoint, timestamp, attributes, binaryAnnotations }) =>
+    Boolean(traceId && id && (localEndpoint || typeof timestamp === 'number') && !attributes && !binaryAnnotations),
 
   resourceSpans: (span) => [
     resourceSpansOf({ 'service.name': fieldsOf(span.localEndpoint).serviceName }, [
