@@ -70,16 +70,16 @@ async function checkServe({ folder, PATH, inside }) {
   const { env } = await appEnvironment(() => ({ text: 'On its way.' }));
   await inside('node', ['app.mjs'], { ...env, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${url}/v1/traces` });
   expect(await (await fetch(url)).text()).toContain('<title>');
-  // 100 tokens in and 10 out, at $2.50 and $10 a million.
+  // Twice 100 tokens in and 10 out, at $2.50 and $10 a million.
   expect((await inside('npx', ['--no', 'spanledger', 'report', '--format', 'csv', '.spanledger'])).stdout).toContain(
-    '0.00035',
+    '0.0007',
   );
 }
 
-test('the tarball holds only the build, its schema and its README, and the package linters are clean', async () => {
+test('the tarball holds only the build, its schema and its docs, and the package linters are clean', async () => {
   const files = (await run('tar', ['-tzf', tarball()])).stdout.trim().split('\n');
   expect(
-    files.filter((file) => !/^package\/(dist\/|schema\/|README\.md$|CHANGELOG\.md$|package\.json$)/.test(file)),
+    files.filter((file) => !/^package\/(dist\/|schema\/|docs\/|README\.md$|CHANGELOG\.md$|package\.json$)/.test(file)),
   ).toEqual([]);
   await run('node_modules/.bin/publint', ['--strict', tarball()]);
   await run('node_modules/.bin/attw', [tarball()]);
@@ -90,10 +90,10 @@ test.each([
   { node: 24, sdk: 2, from: gitUrl },
   { node: 24, sdk: 3, from: tarball },
 ])('the quick start runs on Node $node with SDK $sdk, from the $from.name', async ({ node, sdk, from }) => {
-  const consumer = await install(node, [from(), ...SDK[sdk], '@openai/agents@0.20', 'zod']);
+  const consumer = await install(node, [from(), ...SDK[sdk], 'openai', '@openai/agents@0.20', 'zod']);
   expect((await eventTypesInEveryFormat(consumer, quickStart)).sort()).toEqual([
     ...['agent.input', 'agent.input', 'agent.output', 'agent.output'],
-    ...['cost.record', 'environment.config', 'model.invoke'],
+    ...['cost.record', 'cost.record', 'environment.config', 'model.invoke', 'model.invoke'],
   ]);
   writeFileSync(join(consumer.folder, 'check.mts'), quickStart);
   writeFileSync(join(consumer.folder, 'check.cts'), quickStart.replace(/^await /gm, 'void '));
