@@ -16,6 +16,10 @@ const MAX_MESSAGES = 100;
 export class Input {
   /** Those that may be a server's data folder. */
   readonly paths: string[];
+  /** Whether a folder without trace files is allowed. */
+  mayBeEmpty = false;
+  /** Whether a query may rest on a server's index, which is not sealed. */
+  usesIndex = true;
   readonly #piped: boolean;
   readonly #terminal: Terminal;
   readonly #orgDefault: string | undefined;
@@ -44,7 +48,7 @@ export class Input {
   /** Answers a query over an index of the input. */
   async query<Answer>(query: (snapshot: Snapshot) => Promise<Answer>, reprice?: Reprice): Promise<Answer> {
     const progress = (bytes: number) => this.#terminal.progress(this.#piped ? undefined : bytes);
-    const options = { sources: await this.sources(), folders: this.paths, reprice, progress };
+    const options = { sources: await this.sources(), folders: this.usesIndex ? this.paths : [], reprice, progress };
     const { answer, problems, empty } = await readStore(options, query);
     for (const problem of problems) this.#report(problem);
     this.#finish(empty);
@@ -87,7 +91,8 @@ export class Input {
       const message = `Skipped ${skipped.length} file(s) not named .json, .jsonl, .pb, .gz or the like, such as ${skipped[0]}`;
       this.#terminal.tell('warning', message);
     }
-    if (files.length === 0 && this.paths.length > 0) throw new Error(`No trace files in ${this.paths.join(', ')}`);
+    if (files.length === 0 && this.paths.length > 0 && !this.mayBeEmpty)
+      throw new Error(`No trace files in ${this.paths.join(', ')}`);
     const sources: Source[] = files.map((path) => ({ path }));
     if (this.#piped) sources.push({ path: '<stdin>', stream: this.#terminal.streams.stdin });
     return sources.map((source) => ({ ...source, orgDefault: this.#orgDefault }));

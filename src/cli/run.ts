@@ -2,15 +2,18 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { printable } from '../ledger/safe-text.js';
 import { type CommandModule, Status } from './command.js';
+import * as erase from './commands/erase.js';
 import * as events from './commands/events.js';
 import * as report from './commands/report.js';
+import * as seal from './commands/seal.js';
 import * as serve from './commands/serve.js';
 import * as spool from './commands/spool.js';
 import * as sql from './commands/sql.js';
+import * as statement from './commands/statement.js';
 import * as verify from './commands/verify.js';
 import { type Streams, Terminal } from './terminal.js';
 
-const COMMANDS: CommandModule[] = [serve, events, report, sql, verify, spool];
+const COMMANDS: CommandModule[] = [serve, events, report, sql, verify, spool, seal, statement, erase];
 
 const EXAMPLES = `
 Examples:
@@ -19,6 +22,7 @@ Examples:
   spanledger report .spanledger --by org,model --from 2026-03-01 --to 2026-03-31
   spanledger sql "select model, sum(cost_usd) from calls group by model" .spanledger
   spanledger verify .spanledger
+  spanledger statement --org acme --from 2026-03-01 --to 2026-03-31 --out acme-march
 
 Exit status: 0 done; 1 verify found a fault, or report found calls missing; 2 bad arguments or unreadable input.`;
 

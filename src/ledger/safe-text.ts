@@ -8,9 +8,11 @@ export function printable(text: string): string {
   return text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-/** A text that a spreadsheet would run as a formula gets `'` before it, in the columns that `isText`. */
+/** A text that a spreadsheet would run as a formula gets `'` before it. */
+export const csvCell = (text: string): string => printable(text).replace(/^[=+\-@＝＋－＠]/, "'$&");
+
+/** Texts are made safe in the columns that `isText`. */
 export function csvText(rows: unknown[][], isText = (_column: number) => true): string {
-  const safe = (cell: unknown, column: number) =>
-    typeof cell === 'string' && isText(column) ? printable(cell).replace(/^[=+\-@＝＋－＠]/, "'$&") : cell;
+  const safe = (cell: unknown, column: number) => (typeof cell === 'string' && isText(column) ? csvCell(cell) : cell);
   return stringify(rows.map((row) => row.map(safe)));
 }

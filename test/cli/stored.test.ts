@@ -33,7 +33,7 @@ test('a file stored by 0.1 gives its bill and verifies', async () => {
   ]);
   expect(await cliJson(['verify', STORED])).toMatchObject({
     status: 0,
-    unverifiable: 0,
+    mismatched: 0,
     checks: { handoffs: { verified: 1 }, state_links: { verified: 2 }, state_patches: { verified: 2 } },
   });
 });

@@ -68,7 +68,7 @@ function parseDimensions(text: string): Dimension[] {
   throw new InvalidArgumentError(`Give any of ${KEYS.join(', ')}, separated by commas.`);
 }
 
-function parseMarkup(text: string): bigint {
+export function parseMarkup(text: string): bigint {
   const [, whole, fraction = ''] = /^(\d{1,4})(?:\.(\d{1,4}))?%?$/.exec(text.trim()) ?? [];
   if (whole) return BigInt(whole + fraction.padEnd(4, '0'));
   throw new InvalidArgumentError('Give a percentage below 10000, such as 20 or 12.5, with at most four decimals.');

@@ -1,14 +1,16 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { SealOptions } from '../../ledger/audit/seals/seal-files.js';
 import { printable } from '../../ledger/safe-text.js';
 import type { Retention } from '../../ledger/store/retention.js';
 import { startInspector } from '../../server/server.js';
+import { DEFAULT_DATA_FOLDER, previousKeyOption, signingKeyOption } from '../audit-options.js';
 import { orgDefaultOption, repeated, Status } from '../command.js';
 import type { Terminal } from '../terminal.js';
 
 const MAX_WARNINGS_A_MINUTE = 20;
 
-interface ServeOptions extends Retention {
+interface ServeOptions extends Retention, SealOptions {
   orgDefault?: string;
   port: number;
   host: string;
@@ -25,10 +27,12 @@ export function declare(program: Command): Command {
     .argument('[paths...]', "further files or folders to show, such as a collector's; they are never written")
     .option('--port <number>', 'port for the receiver and the page; 0 takes a free one', parsePort, 4318)
     .option('--host <address>', 'address to listen on', parseFilled, '127.0.0.1')
-    .option('--data-dir <folder>', 'where traces are stored', parseFilled, '.spanledger')
+    .option('--data-dir <folder>', 'where traces are stored', parseFilled, DEFAULT_DATA_FOLDER)
     .option('--keep-days <days>', 'delete spans this many whole days after the day they ended', parseDays(1))
     .option('--keep-content-days <days>', 'the same for prompts and other content; 0 stores none', parseDays(0))
     .addOption(orgDefaultOption())
+    .addOption(signingKeyOption())
+    .addOption(previousKeyOption())
     .option('--tokens <file>', 'require bearer tokens; each line is TOKEN send|read|send,read TENANT|*', parseFilled)
     .addOption(new Option('--allow-anonymous', 'listen beyond loopback without tokens').conflicts('tokens'))
     .option('--allow-host <name>', 'another name that the Host header may have; may be repeated', repeated);
@@ -37,7 +41,7 @@ export function declare(program: Command): Command {
 /** Runs until SIGINT or SIGTERM. */
 export async function run(open: string[], options: ServeOptions, terminal: Terminal): Promise<number> {
   const { host, dataDir, allowHost: allowHosts } = options;
-  const { url, close } = await startInspector({
+  const { url, close, store } = await startInspector({
     ...options,
     open,
     allowHosts,
@@ -48,7 +52,9 @@ export async function run(open: string[], options: ServeOptions, terminal: Termi
     if (options.allowAnonymous) {
       terminal.tell('warning', `There is no login: whoever can reach ${host} can read and add traces`);
     }
-    await terminal.write(`Inspector:  ${url}\nOTLP/HTTP:  ${url}/v1/traces\nStored in:  ${printable(dataDir)}\n`);
+    const { key } = store.seals.state;
+    const stored = `Stored in:  ${printable(dataDir)}\n${key ? `Public key: ${key}\n` : ''}`;
+    await terminal.write(`Inspector:  ${url}\nOTLP/HTTP:  ${url}/v1/traces\n${stored}`);
     await stopped;
   } finally {
     await close();

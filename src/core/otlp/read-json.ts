@@ -17,7 +17,10 @@ export interface OtlpSpan extends SpanRecord {
   readonly resource: SpanAttributes;
   readonly instrumentationScope?: { name: string };
   readonly droppedAttributesCount?: number;
-  events?: readonly { name: string; attributes: SpanAttributes }[];
+  /** The next two, and an event's time, are as they were sent. Only seals use them. */
+  readonly kind?: unknown;
+  readonly links?: unknown;
+  events?: readonly { name: string; attributes: SpanAttributes; time?: unknown }[];
 }
 
 /** A malformed span costs only itself. Throws a TypeError if the request around the spans is malformed. */
@@ -68,6 +71,8 @@ function readSpan(span: Record<string, unknown>, resource: SpanAttributes, libra
     resource,
     instrumentationScope: library,
     droppedAttributesCount: typeof span.droppedAttributesCount === 'number' ? span.droppedAttributesCount : undefined,
+    kind: span.kind,
+    links: span.links,
     events: Array.isArray(span.events) && span.events.length > 0 ? span.events.flatMap(readEvent) : undefined,
   };
 }
@@ -75,7 +80,8 @@ function readSpan(span: Record<string, unknown>, resource: SpanAttributes, libra
 /** A malformed event costs only itself. */
 function readEvent(event: unknown): NonNullable<OtlpSpan['events']> {
   try {
-    return isObject(event) ? [{ name: String(event.name), attributes: readAttributes(event.attributes, 0) }] : [];
+    if (!isObject(event)) return [];
+    return [{ name: String(event.name), attributes: readAttributes(event.attributes, 0), time: event.timeUnixNano }];
   } catch {
     return [];
   }

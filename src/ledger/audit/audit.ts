@@ -1,47 +1,90 @@
+import { Spanledger } from '../../core/events/attributes.js';
 import { type AnyEvent, decodeSpan, eventTypesOf } from '../../core/events/decode.js';
 import type { AgentEvent } from '../../core/events/event.js';
-import type { SpanRecord } from '../../core/events/span-record.js';
 import { isBuiltIn } from '../../core/events/validate.js';
+import { isFinished } from '../../core/genai/calls/facts.js';
 import { hashJson } from '../../core/json/hash.js';
-import { SeenSpans } from '../files/seen.js';
+import { normaliseSpan } from '../../core/normalise/span.js';
+import type { OtlpSpan } from '../../core/otlp/read-json.js';
+import { LIST_PRICES } from '../store/outline.js';
 import { Chains } from './chains.js';
-import { Findings, mismatched, PARTIAL_HASH, unverifiable, VERIFIED, type Verdict } from './findings.js';
+import { checkCost } from './costs.js';
+import {
+  type Check,
+  type Findings,
+  mismatched,
+  PARTIAL_HASH,
+  type SpanSource,
+  unverifiable,
+  VERIFIED,
+  type Verdict,
+} from './findings.js';
+import { Numbers } from './numbers.js';
+import { Relatives } from './relatives.js';
+import { ownTenantOf } from './seals/leaf.js';
 
-// A repeated span counts once, but a copy that fails must not hide behind one that passed.
-const [VALID, INVALID, WRONG_HANDOFF] = [0, 1, 2];
 const CUSTOM = unverifiable("the event's schema is the application's own");
+const INHERITS = unverifiable("another library's span names no tenant of its own");
 
 const wants = (type: string): boolean => type === 'agent.handoff' || type === 'agent.state.change';
 
-/** Runs every check on the spans that it is given, in any order and repeats too. */
+/** Runs the checks that need no seals, on spans in any order and repeats too. */
 export class Audit {
-  readonly #seen = new SeenSpans();
-  readonly #findings = new Findings();
-  readonly #chains = new Chains(this.#findings);
+  readonly #chains: Chains;
+  readonly #numbers: Numbers;
+  readonly #relatives: Relatives;
+  readonly #failed = new Set<string>();
 
-  add(span: SpanRecord, where: string): void {
-    const source = { where, traceId: span.traceId, spanId: span.spanId };
-    const { events, invalid } = decodeSpan(span, { trustCustomEvents: true, wants });
-    if (invalid) {
-      if (this.#seen.add(span, INVALID)) this.#findings.add('events', mismatched(invalid), source);
-      return;
-    }
-    const types = eventTypesOf(span.attributes);
-    const isNew = types.length > 0 && this.#seen.add(span, VALID);
-    if (isNew) for (const type of types) this.#findings.add('events', isBuiltIn(type) ? VERIFIED : CUSTOM, source);
-    for (const event of events as (AnyEvent & AgentEvent)[]) {
-      if (event.event_type === 'agent.handoff') {
-        const verdict = checkHandoff(event);
-        const counts = verdict.result === 'mismatched' ? this.#seen.add(span, WRONG_HANDOFF) : isNew;
-        if (counts) this.#findings.add('handoffs', verdict, source);
-      } else if (event.event_type === 'agent.state.change') this.#chains.add(span, event, where);
-    }
+  constructor(private readonly findings: Findings) {
+    this.#chains = new Chains(findings);
+    this.#numbers = new Numbers(findings);
+    this.#relatives = new Relatives(findings);
+  }
+
+  /** It normalises a raw span in place. */
+  add(span: OtlpSpan, where: string): void {
+    const source = { where, traceId: span.traceId, spanId: span.spanId, org: ownTenantOf(span) };
+    const isNew = this.#relatives.add(span, source);
+    const cost = checkCost(span);
+    if (cost) this.#count('costs', cost, source, isNew);
+    const isOurs = isFinished(span.attributes) || span.attributes[Spanledger.kind] !== undefined;
+    const isRaw = !isFinished(span.attributes) && normaliseSpan(span, { prices: LIST_PRICES }).kind !== undefined;
+    this.#numbers.add(span, source, isNew);
+    const mayInherit =
+      isRaw && source.org === undefined && (!isOurs || span.attributes[Spanledger.standby] !== undefined);
+    if (mayInherit) this.#count('events', INHERITS, source, isNew);
+    else this.#addEvents(span, source, isNew);
   }
 
   /** Call once, when all spans are in. */
-  finish(): Findings {
+  async finish(): Promise<void> {
     this.#chains.check();
-    return this.#findings;
+    this.#relatives.finish();
+    await this.#numbers.check();
+  }
+
+  #addEvents(span: OtlpSpan, source: SpanSource, isNew: boolean): void {
+    const { events, invalid } = decodeSpan(span, { trustCustomEvents: true, wants });
+    if (invalid) {
+      this.#count('events', mismatched(invalid), source, isNew);
+      return;
+    }
+    for (const type of eventTypesOf(span.attributes))
+      this.#count('events', isBuiltIn(type) ? VERIFIED : CUSTOM, source, isNew);
+    for (const event of events as (AnyEvent & AgentEvent)[]) {
+      if (event.event_type === 'agent.handoff') this.#count('handoffs', checkHandoff(event), source, isNew);
+      else if (event.event_type === 'agent.state.change') this.#chains.add(span, event, source.where);
+    }
+  }
+
+  /** A repeated span counts once, but a copy that fails must not hide behind one that passed. */
+  #count(check: Check, verdict: Verdict, source: SpanSource, isNew: boolean): void {
+    if (verdict.result === 'mismatched') {
+      const key = check + source.traceId + source.spanId;
+      if (this.#failed.has(key)) return;
+      this.#failed.add(key);
+    } else if (!isNew) return;
+    this.findings.add(check, verdict, source);
   }
 }
 

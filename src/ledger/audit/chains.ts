@@ -4,6 +4,8 @@ import type { SpanRecord } from '../../core/events/span-record.js';
 import { hashJson } from '../../core/json/hash.js';
 import type { Json } from '../../core/json/json.js';
 import { applyPatch, EMPTY_STATE_HASH, type PatchFault } from '../../core/json/patch.js';
+import type { OtlpSpan } from '../../core/otlp/read-json.js';
+import { senderOf } from '../store/outline.js';
 import {
   type Findings,
   mismatched,
@@ -46,14 +48,16 @@ export class Chains {
   }
 
   /** Takes repeats too. */
-  add(span: SpanRecord, event: AgentEvent<'agent.state.change'>, where: string): void {
+  add(span: OtlpSpan, event: AgentEvent<'agent.state.change'>, where: string): void {
     const { attributes, traceId, spanId } = span;
     const inThread = attributes[Spanledger.framework] === 'ag_ui' && event.conversation_id !== undefined;
     // A second processor's keyed hashes make a chain of their own, beside the first's.
     const form = attributes[Spanledger.hashForm] === 'keyed' ? 'keyed' : '';
+    // A tenant's token may send any ids.
+    const trace = traceId + (senderOf(span) ?? '');
     const [chains, chain] = inThread
       ? [this.#threads, JSON.stringify([event.org_id, attributes[Spanledger.stateScope], event.conversation_id])]
-      : [this.#siblings, `${traceId}${span.parentSpanId ?? spanId}${event.payload.state.type}`];
+      : [this.#siblings, `${trace}${span.parentSpanId ?? spanId}${event.payload.state.type}`];
     const key = form + chain;
     const change = {
       where,
@@ -64,12 +68,12 @@ export class Chains {
       after: event.payload.state.after_hash,
       patch: inThread ? patchOf(span, event) : '',
     };
-    const first = this.#bySpan.get(form + traceId + spanId);
+    const first = this.#bySpan.get(form + trace + spanId);
     if (first) {
       this.#compare(first, change);
       return;
     }
-    this.#bySpan.set(form + traceId + spanId, change);
+    this.#bySpan.set(form + trace + spanId, change);
     if (!chains.get(key)?.push(change)) chains.set(key, [change]);
   }
 

@@ -12,7 +12,11 @@ export const isRecordFile = (path: string): boolean =>
  * Edits every span of a file that nobody is appending to. A kill leaves either the old file or the new one, and a
  * file without spans is removed. Parts that cannot be read may hold anything, so they are left out and counted.
  */
-export async function rewriteFile(path: string, edit: SpanEdit): Promise<{ changed: boolean; unreadable: number }> {
+export async function rewriteFile(
+  path: string,
+  edit: SpanEdit,
+  beforeReplace?: () => void,
+): Promise<{ changed: boolean; unreadable: number }> {
   // Hidden from readers, and replaced by the next rewrite if a kill leaves it.
   const draftPath = join(dirname(path), '.rewrite');
   const draft = await open(draftPath, 'w', 0o600);
@@ -34,7 +38,9 @@ export async function rewriteFile(path: string, edit: SpanEdit): Promise<{ chang
       isEmpty = false;
     }
     await draft.sync();
-    if (result.changed) await (isEmpty ? rm(path) : rename(draftPath, path));
+    if (!result.changed) return result;
+    beforeReplace?.();
+    await (isEmpty ? rm(path) : rename(draftPath, path));
     return result;
   } finally {
     await draft.close();

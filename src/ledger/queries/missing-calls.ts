@@ -21,7 +21,7 @@ export interface MissingCalls {
  * in a recorded range, and wholly within the period. So the absence of other days and tenants raises no alarm. Of the
  * filter only the tenants and the period apply, since nothing else is known of a missing call.
  */
-export function gapsInNumbers({ database }: Snapshot, filter: Filter): Promise<Gap[]> {
+export function gapsInNumbers({ database }: Pick<Snapshot, 'database'>, filter: Filter): Promise<Gap[]> {
   return database.all<Gap>(`
     WITH numbers AS NOT MATERIALIZED (FROM store.numbers WHERE ${ofTenants(filter)} AND org IS NOT NULL),
     -- Counting clears most writers, and spares their numbers the sorting.

@@ -3,10 +3,15 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { OtlpSpan } from '../../core/otlp/read-json.js';
+import { carryOutPlans } from '../audit/erasure.js';
+import { dayOf } from '../audit/seals/entries.js';
+import { LiveSeals } from '../audit/seals/live-seals.js';
+import { beginRemoval, type Removal } from '../audit/seals/removal.js';
+import type { SealOptions } from '../audit/seals/seal-files.js';
 import { Appender } from '../files/appender.js';
 import type { SpanEdit } from '../files/edit-spans.js';
 import { findFiles } from '../files/find.js';
-import { isRecordFile, rewriteFile } from '../files/rewrite.js';
+import { isRecordFile } from '../files/rewrite.js';
 import { QueryError } from '../query-error.js';
 import { catchUp, compareFiles, type Source, unreadBytes } from './catch-up.js';
 import type { IndexedFile } from './indexed-file.js';
@@ -21,7 +26,7 @@ const UPKEEP_MILLIS = 5000;
 const OPENING_MILLIS = 1500;
 const ENGINE = { memory_limit: '200MB', threads: '2' };
 
-export interface LiveStoreOptions extends Retention {
+export interface LiveStoreOptions extends Retention, SealOptions {
   dataDir: string;
   /** Further files and folders to index. They are never written. */
   open?: string[];
@@ -32,6 +37,7 @@ export interface LiveStoreOptions extends Retention {
 
 /** A data folder with its one writer. The record is the truth: whatever fails, the index is made again from it. */
 export class LiveStore {
+  seals!: LiveSeals;
   readonly #inTurn = pLimit(1);
   readonly #closing = new AbortController();
   readonly #folder: string;
@@ -56,8 +62,10 @@ export class LiveStore {
     store.#unlock = await lockFolder(store.#makeFolder());
     try {
       rmSync(join(store.#folder, 'spill'), { recursive: true, force: true });
+      store.seals = await LiveSeals.open(store.appender.folder, options);
       store.#index = await store.#openIndex();
     } catch (error) {
+      await store.seals?.close();
       store.#unlock();
       throw error;
     }
@@ -78,7 +86,9 @@ export class LiveStore {
 
   /** Stores a request, given as its line and as the spans in that. Rejects only if it is not in the record. */
   async append(line: Buffer, spans: readonly OtlpSpan[]): Promise<void> {
-    const { path, position, end } = this.appender.append(line);
+    const appended = this.appender.append(line);
+    this.seals.add(spans, appended);
+    const { path, position, end } = appended;
     const index = this.#index;
     const file = index.fileAt(path);
     file.size = end;
@@ -125,21 +135,19 @@ export class LiveStore {
     }
   }
 
-  /** Brings the index up to the files as they are now, saves it, and applies the retention. It never rejects. */
+  /** Brings the index up to the files as they are now, saves it, and applies retention and erasures. It never rejects. */
   upkeep(): Promise<void> {
     return this.#inTurn(async () => {
       // Retention runs even if the index cannot be saved, since it may be what frees the disk.
       await this.#catchUp().catch((error) => this.#warn(error));
       await this.#expire().catch(({ message }) => this.options.onWarning(`Old spans could not be removed: ${message}`));
+      await this.#erase().catch(({ message }) => this.options.onWarning(`An erasure is not finished: ${message}`));
     });
   }
 
-  /** Edits the spans of the record's files while requests go on arriving. When it resolves, the index has followed. */
-  rewrite(edit: SpanEdit): Promise<void> {
-    return this.#inTurn(async () => {
-      await this.#catchUp();
-      await this.#rewrite(this.#recordFiles(), edit);
-    });
+  /** Carries out the erasures that wait, while requests go on arriving. When it resolves, the index has followed. */
+  erase(): Promise<void> {
+    return this.#inTurn(() => this.#erase());
   }
 
   async close(): Promise<void> {
@@ -148,6 +156,7 @@ export class LiveStore {
     clearInterval(this.#timer);
     this.appender.close();
     await this.#inTurn(async () => {
+      await this.seals.close();
       if (!this.#index.broken) await this.#index.save().catch((error) => this.#warn(error));
       await this.#index.close();
       this.#unlock();
@@ -162,32 +171,45 @@ export class LiveStore {
 
   async #expire(): Promise<void> {
     const cutoffs = cutoffsOf(this.options);
-    const due = this.#recordFiles().filter((file) => isDue(file, cutoffs));
-    if (due.length === 0 || this.#closing.signal.aborted) return;
+    const dueFiles = () => this.#recordFiles().filter((file) => isDue(file, cutoffs));
+    if (dueFiles().length === 0 || this.#closing.signal.aborted) return;
+    await this.seals.ready();
+    const due = dueFiles();
     const isPast = ({ newest = 0, done, size }: IndexedFile): boolean => newest < cutoffs.spans && done >= size;
+    const [past, rest] = [due.filter(isPast), due.filter((file) => !isPast(file))];
+    const time = new Date().toISOString();
+    const removesSpans = due.some(({ oldest = Infinity }) => oldest < cutoffs.spans);
+    const notice = removesSpans ? ({ type: 'expiry', before: dayOf(cutoffs.spans), time } as const) : undefined;
     this.appender.close();
-    for (const { path } of due.filter(isPast)) rmSync(path, { force: true });
-    const edited = await this.#rewrite(
-      due.filter((file) => !isPast(file)),
-      expire(cutoffs),
-    );
-    for (const file of this.#recordFiles()) if (edited.includes(file.path)) file.strippedBefore = cutoffs.content;
+    // Whole files go even if a full disk keeps the notice waiting.
+    const removal = await beginRemoval(this.seals, `expiry ${cutoffs.content}`, notice).finally(() => {
+      for (const { path } of past) rmSync(path, { force: true });
+    });
+    await this.#rewrite(rest, expire(cutoffs), removal);
+    const edited = new Set(rest.map(({ path }) => path));
+    for (const file of this.#recordFiles()) if (edited.has(file.path)) file.strippedBefore = cutoffs.content;
     this.#index.version++;
   }
 
-  /** Resolves to the paths that it got through. */
-  async #rewrite(files: IndexedFile[], edit: SpanEdit): Promise<string[]> {
-    this.appender.close();
-    const done: string[] = [];
+  #erase(): Promise<void> {
+    return carryOutPlans(this.seals, this.#closing.signal, async (notice, edit) => {
+      await this.#catchUp();
+      await this.seals.ready();
+      this.appender.close();
+      const files = this.#recordFiles();
+      await this.#rewrite(files, edit, await beginRemoval(this.seals, notice.job, notice));
+    });
+  }
+
+  async #rewrite(files: IndexedFile[], edit: SpanEdit, removal: Removal): Promise<void> {
     for (const { path } of files) {
       this.#closing.signal.throwIfAborted();
-      const { changed, unreadable } = await rewriteFile(path, edit);
+      const { changed, unreadable } = await removal.rewrite(path, edit);
       if (unreadable > 0) this.options.onWarning(`${path} was rewritten without ${unreadable} damaged part(s)`);
       if (changed) await this.#catchUp();
-      done.push(path);
     }
+    await removal.finish();
     await this.#catchUp();
-    return done;
   }
 
   #wake(): void {

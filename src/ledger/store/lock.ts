@@ -2,6 +2,10 @@ import { realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Database, literal } from './database.js';
 
+const SECOND_SERVER = 'Another spanledger serve is using this data folder; stop it, or choose another with --data-dir';
+
+export class FolderInUse extends Error {}
+
 /** The system's locks are for each process, so they do not keep out a second server in this one. */
 const held = new Set<string>();
 
@@ -9,9 +13,9 @@ const held = new Set<string>();
  * Keeps a second writer out of an index's folder, and resolves to the function that lets go. Node has no file locks,
  * but DuckDB takes one on a database file, and the system releases it however the process ends.
  */
-export async function lockFolder(folder: string): Promise<() => void> {
+export async function lockFolder(folder: string, inUse = SECOND_SERVER): Promise<() => void> {
   const path = join(realpathSync(folder), 'lock');
-  if (held.has(path)) throw inUse();
+  if (held.has(path)) throw new FolderInUse(inUse);
   held.add(path);
   let database: Database | undefined;
   function release(): void {
@@ -20,7 +24,7 @@ export async function lockFolder(folder: string): Promise<() => void> {
   }
   try {
     database = await Database.open({ threads: '1' });
-    await attach(database, path);
+    await attach(database, path, inUse);
     return release;
   } catch (error) {
     release();
@@ -28,17 +32,14 @@ export async function lockFolder(folder: string): Promise<() => void> {
   }
 }
 
-async function attach(database: Database, path: string, mayReplace = true): Promise<void> {
+async function attach(database: Database, path: string, inUse: string, mayReplace = true): Promise<void> {
   try {
     await database.run(`ATTACH ${literal(path)} AS held (TYPE duckdb)`);
   } catch (error) {
-    if (/Could not set lock|being used by another process/.test((error as Error).message)) throw inUse();
+    if (/Could not set lock|being used by another process/.test((error as Error).message)) throw new FolderInUse(inUse);
     if (!mayReplace) throw error;
     // Nobody holds it, and it is damaged.
     rmSync(path, { force: true });
-    await attach(database, path, false);
+    await attach(database, path, inUse, false);
   }
 }
-
-const inUse = (): Error =>
-  new Error('Another spanledger serve is using this data folder; stop it, or choose another with --data-dir');

@@ -153,7 +153,7 @@ function withTenant(span: SpanRecord): SpanRecord {
   return { ...span, attributes };
 }
 
-function numbersOf(attributes: SpanAttributes): Outline['numbers'] {
+export function numbersOf(attributes: SpanAttributes): Outline['numbers'] {
   const writer = textOf(attributes[Spanledger.callWriter]);
   const isNumber = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) > 0;
   const first = attributes[isCallRange(attributes) ? Spanledger.callFirst : Spanledger.callNumber];
