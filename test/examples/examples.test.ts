@@ -23,6 +23,7 @@ test('the demo prints timelines, scores and the cost of each tenant, without a w
     /model\.invoke +openai gpt-5-mini.*\n.*cost\.record +1840 tokens, \$0\.000300/,
     /agent\.state\.change/,
     /spanledger report[\s\S]*acme .*0\.\d+[\s\S]*globex .*0\.\d+/,
+    /Markup of 20%[\s\S]*The statement for "acme".* verifies[\s\S]*not as it was sealed[\s\S]*does NOT verify/,
   ]) {
     expect(stdout).toMatch(line);
   }

@@ -1,4 +1,4 @@
-// Builds the collector and Jaeger from the Go manifests beside this file, once per manifest.
+// Builds the collector, Jaeger and a checker of seals from the Go manifests beside this file, once per manifest.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, renameSync } from 'node:fs';
@@ -6,7 +6,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const GO_PACKAGES = { collector: '.', jaeger: 'github.com/jaegertracing/jaeger/cmd/jaeger' };
+const GO_PACKAGES = { collector: '.', sumdb: '.', jaeger: 'github.com/jaegertracing/jaeger/cmd/jaeger' };
 const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'spanledger-stack');
 
 export function binary(name) {
