@@ -1,4 +1,5 @@
-import { GenAi, Spanledger } from '../../core/events/attributes.js';
+import { Spanledger } from '../../core/events/attributes.js';
+import { isCall } from '../../core/events/call-numbers.js';
 import { labelsOf } from '../../core/events/labels.js';
 import { kindOf } from '../../core/events/span-record.js';
 import { isFinished } from '../../core/genai/calls/facts.js';
@@ -12,6 +13,9 @@ import { sealedCallOf } from './seals/sealed-call.js';
 
 const NO_PARENT = unverifiable('the span above it is not in the input');
 const NESTED = unverifiable('the tenant changes inside the run, as withOrg can make it');
+const MOVED = mismatched(
+  'the span above it has another tenant, and no number shows that the call was made for this one',
+);
 /** A field is 0 until a copy has told of it. */
 const [FINISHED, RAW, LABELS, TENANT] = [0, 1, 2, 3];
 
@@ -22,7 +26,7 @@ const traceOf = (span: OtlpSpan): string => span.traceId + (senderOf(span) ?? ''
 interface Children {
   first: SpanSource;
   count: number;
-  /** Whether they can only have the tenant of the span above. */
+  /** Whether another tenant than that of the span above is a mismatch. */
   bound: boolean;
 }
 
@@ -97,12 +101,12 @@ export class Relatives {
 
   #compare({ first, count, bound }: Children, parent: number): void {
     const agrees = this.#tenants.get(first.org) === this.#spans.get(parent, TENANT);
-    const verdict = agrees ? VERIFIED : bound ? mismatched('the span above it has another tenant') : NESTED;
+    const verdict = agrees ? VERIFIED : bound ? MOVED : NESTED;
     this.findings.add('tenants', verdict, first, count);
   }
 }
 
-/** Work under another tenant's `withOrg` takes no names from the run around it. */
+/** A `withOrg` inside a run changes the tenant too. A call's number tells that from a move, and other spans bill nothing. */
 function isBound(attributes: OtlpSpan['attributes']): boolean {
-  return attributes[GenAi.agentName] !== undefined && attributes[Spanledger.callWriter] === undefined;
+  return isCall(attributes) && attributes[Spanledger.callWriter] === undefined;
 }

@@ -139,7 +139,7 @@ test("the totals are report's, with raw spans, two layers on one call, an unpric
     'gen_ai.request.model': 'gpt-4o',
   };
   const usage = { 'gen_ai.usage.input_tokens': 333, 'gen_ai.usage.output_tokens': 7 };
-  const outer = spanOf(chat, { trace: 9001 });
+  const outer = spanOf({ ...chat, 'spanledger.kind': 'model' }, { trace: 9001 });
   const store = await sealedStore(runOf('acme'), rawRunOf('acme'), [
     outer,
     {
