@@ -92,6 +92,13 @@ describe('Anthropic, Sonnet at $3 and $15', () => {
     expect(await costOfReply(anthropicMessages, 'api.anthropic.com', `claude-sonnet-${version}`, body)).toEqual(cost);
   });
 
+  const besideWebFetch = (type) => ({
+    usage,
+    content: [
+      { type: 'server_tool_use', name: 'code_execution' },
+      { type: 'server_tool_use', name: 'web_fetch', caller: { type } },
+    ],
+  });
   const refusal = (category) => ({
     stop_reason: 'refusal',
     stop_details: { category },
@@ -105,6 +112,8 @@ describe('Anthropic, Sonnet at $3 and $15', () => {
       { usage, content: [{ type: 'server_tool_use', name: 'bash_code_execution' }] },
       unpriced('missing_rate', 0.045),
     ],
+    ['a container that fetches pages', besideWebFetch('code_execution_20260120'), 0.045],
+    ['a container beside a web tool of unknown version', besideWebFetch('direct'), unpriced('missing_rate', 0.045)],
   ])('%s', async (_, body, cost) => {
     expect(await costOfReply(anthropicMessages, 'api.anthropic.com', 'claude-sonnet-4-6', body)).toEqual(cost);
   });

@@ -37,11 +37,18 @@ function readReply(body: unknown, content: boolean): Reply {
   });
 }
 
-/** Containers are billed by the hour, except beside web search or web fetch. */
+/**
+ * Containers are billed by the hour, except beside the 2026 versions of web search and web fetch. A reply names no version,
+ * but only those can be called from code: https://platform.claude.com/docs/en/agents-and-tools/tool-use/code-execution-tool
+ */
 function codeExecutionsIn(blocks: readonly Fields[]): number | undefined {
-  const tools = blocks.filter(({ type }) => type === 'server_tool_use').map(({ name }) => textOf(name));
-  if (tools.some((name) => name.startsWith('web_'))) return undefined;
-  return tools.filter((name) => name.endsWith('code_execution')).length || undefined;
+  const tools = blocks.filter(({ type }) => type === 'server_tool_use');
+  if (tools.some(isWebToolInCode)) return undefined;
+  return tools.filter(({ name }) => textOf(name).endsWith('code_execution')).length || undefined;
+}
+
+function isWebToolInCode({ name, caller }: Fields): boolean {
+  return textOf(name).startsWith('web_') && textOf(fieldsOf(caller).type).startsWith('code_execution');
 }
 
 /** A delta's field, and the field of the block that it adds to. */

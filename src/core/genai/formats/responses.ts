@@ -58,7 +58,7 @@ const isPreviewSearch = (tool: Fields): boolean => textOf(tool.type).startsWith(
 function feeOf({ type, action, environment }: Fields): Count | undefined {
   switch (type) {
     case 'web_search_call':
-      // Opening a page and finding text in it are free.
+      // Only the `search` action has a fee: https://developers.openai.com/api/docs/guides/tools-web-search
       return (fieldsOf(action).type ?? 'search') === 'search' ? 'webSearches' : undefined;
     case 'file_search_call':
       return 'fileSearches';
