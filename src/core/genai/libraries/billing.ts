@@ -1,6 +1,7 @@
 // What another library's span says about the price of its call.
 import { SpanStatusCode } from '@opentelemetry/api';
 import { GenAi, SERVER_ADDRESS } from '../../events/attributes.js';
+import type { SpanAttributes } from '../../events/span-record.js';
 import { defined } from '../../json/json.js';
 import { type Billing, COUNT_KEYS, type UsageGap } from '../billing.js';
 import { anthropicMessages } from '../formats/anthropic.js';
@@ -88,6 +89,7 @@ function gapOf(
   if (brokeOff && attributes[GenAi.finishReasons] === undefined) return 'partial';
   // What OpenRouter charges depends on the host that it chose, and stands only in its reply.
   if (/openrouter/.test(`${attributes[GenAi.provider]} ${attributes[SERVER_ADDRESS]}`)) return 'partial';
+  if (library?.startsWith('com.anthropic.sdk') && mayHideFees(attributes)) return 'partial';
   // The AI SDK told of no cached tokens for as long as it used this key.
   const hidesCache = WITHOUT_CACHE_COUNTS.has(library) || attributes['ai.usage.promptTokens'] !== undefined;
   if (hidesCache && (usage.cachedTokens ?? usage.cacheWriteTokens) === undefined) return 'no_cache_counts';
@@ -98,4 +100,18 @@ function gapOf(
     usage: { input_tokens: usage.inputTokens, output_tokens: usage.outputTokens },
   };
   return anthropicMessages.readReply(refusal, false).usageGap;
+}
+
+/**
+ * Anthropic's spans count no hosted tools and no advisor, name no speed, and add a fallback's tokens to the first model's
+ * (@anthropic-ai/sdk 1.25.0, internal/tracing.mjs). These are all the signs of them that a span can have.
+ */
+function mayHideFees(attributes: SpanAttributes): boolean {
+  return (
+    /web-search|code-execution|advisor-tool|fast-mode|server-side-fallback/.test(
+      String(attributes['anthropic.beta']),
+    ) ||
+    attributes['anthropic.message.stop_reason'] === 'pause_turn' ||
+    /"id":"srvtoolu_\w+","name":"(web_search|\w*code_execution)"/.test(String(attributes[GenAi.outputMessages]))
+  );
 }

@@ -127,3 +127,22 @@ test.each(Object.keys(PLACES).flatMap((place) => CASES.map((row) => [place, ...r
     expect(inputTokensOn(spans)).toBe(3 * tokens);
   },
 );
+
+const SEARCHED = {
+  content: [{ type: 'server_tool_use', id: 'srvtoolu_1', name: 'web_search', input: { query: 'news' } }],
+  usage: { ...SHORT, server_tool_use: { web_search_requests: 1 } },
+};
+
+test.each([
+  ['a search among its messages', SEARCHED, { traces: { contentMode: 'content' } }, undefined],
+  ['a turn that a hosted tool paused', { ...SEARCHED, stop_reason: 'pause_turn' }, undefined, undefined],
+  ['fast mode', { usage: { ...SHORT, speed: 'fast' } }, undefined, ['fast-mode-2026-02-01']],
+])("the SDK's own span gives only an estimate if it shows %s", async (_, reply, openTelemetry, betas) => {
+  const tracing = startTracing();
+  await new Anthropic({ ...settings, openTelemetry, fetch: answers(reply) }).beta.messages.create({
+    ...request,
+    betas,
+  });
+  expect(costsOf(tracing)).toMatchObject([{ api_cost_usd: 'unavailable' }]);
+  expect(tracing.ofType('cost.record')[0].metadata.estimate_usd).toBe(0.0045);
+});
