@@ -1,8 +1,9 @@
+import { AsyncResource } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { context, trace } from '@opentelemetry/api';
 import { InMemorySpanExporter, NodeTracerProvider, TraceIdRatioBasedSampler } from '@opentelemetry/sdk-trace-node';
 import { describe, expect, test, vi } from 'vitest';
-import { AgentEventProcessor, eventsFromOtlp, OtlpExporter, withOrg } from '../../src/index.js';
+import { AgentEventProcessor, createRecorder, eventsFromOtlp, OtlpExporter, withOrg } from '../../src/index.js';
 import { startReceiver } from '../support/receiver.js';
 import { startTracing, textOf } from '../support/tracing.js';
 
@@ -127,6 +128,26 @@ export function describeConformance(framework, drive, { usageArrivesAtEnd = fals
         Array(5).fill('incomplete'),
       );
       expect(tracing.ofType('tool.call')).toHaveLength(5);
+    });
+
+    test('a run that is evicted as the idlest and then succeeds says so, and is billed whole', async () => {
+      const tracing = startTracing({ maxOpenRuns: 1 });
+      const startAnother = AsyncResource.bind(() =>
+        createRecorder({ framework: 'other' }).agent({ name: 'B' }, () => {}),
+      );
+      await run({ duringTool: async () => startAnother() });
+      const spans = (await tracing.exported()).filter((span) => span.attributes['spanledger.framework'] === framework);
+      const [evicted] = ofKind(spans, 'run');
+      const lateEnds = spans.filter(
+        (span) => span.attributes['spanledger.late_end_of'] === evicted.spanContext().spanId,
+      );
+      expect(statusOf(spans)).toEqual(['incomplete']);
+      expect(lateEnds.map((span) => span.attributes['spanledger.run_status'])).toEqual(['succeeded']);
+      expect(tracing.ofType('model.invoke')).toHaveLength(2);
+      expect(tracing.ofType('cost.record').map((event) => [event.trace_id, event.payload.cost.tokens])).toEqual(
+        Array(2).fill([evicted.spanContext().traceId, 110]),
+      );
+      expect(tracing.processor.stats().openRuns).toBe(0);
     });
 
     test("with its own provider, a run under the host's unsampled span is recorded and linked", async () => {

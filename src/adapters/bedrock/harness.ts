@@ -56,7 +56,7 @@ class HarnessRun {
     this.span = startHostedRun(source, request.harnessArn, request.runtimeSessionId);
     this.#model = modelOf(request);
     this.#tools = new HarnessTools(this.span);
-    this.span.onInterrupt(() => this.end({ status: 'incomplete' }));
+    this.span.onInterrupt(() => this.#interrupt());
     if (this.span.content) this.span.setInputMessages(conversationOf(request.systemPrompt, listOf(request.messages)));
   }
 
@@ -84,6 +84,14 @@ class HarnessRun {
     this.#tools.end(outcome.status === 'succeeded' ? { status: 'incomplete' } : outcome);
     this.span.setOutputMessages(this.#answer);
     this.span.end(outcome);
+  }
+
+  /** The stream may yet go on, with the open call's usage and the run's real end. */
+  #interrupt(): void {
+    const call = this.#call;
+    this.end({ status: 'incomplete' });
+    this.#call = call;
+    this.span.evicted = true;
   }
 
   #outcome(ending: Ending, finished: boolean): Ending {

@@ -31,7 +31,10 @@ export class Invocation {
     this.#streamsAnswer = request.streamingConfigurations?.streamFinalResponse === true;
     const span = new AgentSpan(source, runOf(request));
     span.set(Spanledger.sourceEnableTrace, request.enableTrace);
-    span.onInterrupt(() => this.end({ status: 'incomplete' }));
+    span.onInterrupt(() => {
+      this.end({ status: 'incomplete' });
+      span.evicted = true;
+    });
     this.#timeline = new Timeline(span.startMillis);
     this.#top = new Agent(span, this.#timeline);
     this.#top.guardrailName = request.guardrailConfiguration?.guardrailIdentifier ?? this.#top.guardrailName;
