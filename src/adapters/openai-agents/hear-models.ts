@@ -5,7 +5,7 @@ import { responses } from '../../core/genai/formats/responses.js';
 import { sellerAt } from '../../core/pricing/sellers.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
 import { guarded } from '../../tracer/runtime/problems.js';
-import { aroundModelCalls, type ModelClass, targetOf } from './compat.js';
+import { aroundModelCalls, findBaseUrl, type ModelClass, modelNameOf } from './compat.js';
 import { type ModelSignals, signals } from './signals.js';
 
 /** The SDK's spans name no host, and a stream's span has lost the served model, the tier and the seller's charge. */
@@ -51,6 +51,6 @@ function hear(type: ModelClass, format: Format): void {
 
 function askedOf(model: object, request: ModelRequest): ModelSignals['asked'] {
   const asked = { settings: { serviceTier: request?.modelSettings?.providerData?.service_tier } };
-  if (request?.tracing) targetOf(model, (name, baseUrl) => Object.assign(asked, { model: name }, sellerAt(baseUrl)));
+  if (request?.tracing) findBaseUrl(model, (url) => Object.assign(asked, { model: modelNameOf(model) }, sellerAt(url)));
   return asked;
 }

@@ -3,6 +3,7 @@ import type { Ending } from '../../tracer/recorder/activity.js';
 import { shared } from '../../tracer/runtime/globals.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import { aroundRealtimeConnects } from './compat.js';
+import { onRealtimeSession } from './other-copies.js';
 import { RealtimeTrace } from './realtime.js';
 import { sharedTranslator } from './shared-translator.js';
 
@@ -14,13 +15,7 @@ const traces = shared('openai-agents.realtime', () => new WeakMap<object, Realti
 /** A `RealtimeSession` makes no spans, so each connection is recorded from its events. */
 export function hearRealtime(): void {
   aroundRealtimeConnects(async (session, [options], proceed) => {
-    const opened = guarded(WHAT, () => {
-      const { source } = sharedTranslator();
-      // A second `connect` on a live session is refused by its transport.
-      if (!source || traces.get(session)) return false;
-      if (!traces.has(session)) listen(session);
-      return traces.set(session, new RealtimeTrace(source, session, options?.url));
-    });
+    const opened = guarded(WHAT, () => open(session, options?.url));
     try {
       return await proceed();
     } catch (error) {
@@ -28,6 +23,16 @@ export function hearRealtime(): void {
       throw error;
     }
   });
+  onRealtimeSession((session) => session.transport.status === 'connected' && open(session, undefined));
+}
+
+function open(session: realtime.RealtimeSession, url: unknown): boolean {
+  const { source } = sharedTranslator();
+  // A second `connect` on a live session is refused by its transport.
+  if (!source || traces.get(session)) return false;
+  if (!traces.has(session)) listen(session);
+  traces.set(session, new RealtimeTrace(source, session, url));
+  return true;
 }
 
 function listen(session: realtime.RealtimeSession): void {
@@ -46,7 +51,7 @@ function listen(session: realtime.RealtimeSession): void {
   session.on('guardrail_tripped', (_context, _agent, { result }) =>
     tell((trace) => trace.tripped(result.guardrail.name)),
   );
-  let connected = false;
+  let connected = session.transport.status === 'connected';
   session.transport.on('connection_change', (status) => {
     // A connection that fails says so before `connect` rejects.
     if (status === 'disconnected' && connected) end(session);

@@ -6,6 +6,7 @@ import { afterCopyLoads, filterUploads } from './compat.js';
 import { hearModels } from './hear-models.js';
 import { hearRealtime } from './hear-realtime.js';
 import { hearRuns } from './hear-runs.js';
+import { hearOtherCopies } from './other-copies.js';
 import { sharedTranslator } from './shared-translator.js';
 import type { Translator } from './translator.js';
 
@@ -41,7 +42,10 @@ function register(translator: Translator, keepOthers: boolean): void {
   hearRealtime();
   afterCopyLoads(() => {
     const { registered } = translator;
-    return () => registered && register(translator, registered === 'last');
+    return () => {
+      hearOtherCopies();
+      if (registered) register(translator, registered === 'last');
+    };
   });
   if (keepOthers) {
     if (!translator.registered) addTraceProcessor(translator);

@@ -7,6 +7,7 @@ import { AgentProgress } from './agent-progress.js';
 import { AgentVisit } from './agent-visit.js';
 import type { Failure } from './failure.js';
 import type { Hints } from './hints.js';
+import { hearOtherCopies } from './other-copies.js';
 import { claimRunSignals } from './signals.js';
 import type { ToolCall } from './tool-call.js';
 import { less, totalOf } from './totals.js';
@@ -16,7 +17,8 @@ import type { RunEnding, Workflow } from './workflow.js';
 /** One call of `run`: the agents that it passes through, and their turns. */
 export class Invocation {
   readonly visits: AgentVisit[] = [];
-  readonly signals = claimRunSignals(this);
+  signals = claimRunSignals(this);
+  readonly ofOtherCopy = this.signals === undefined;
   /** Those that have a span of their own. */
   readonly compactions: Usage[] = [];
   /** The tool that started this run. */
@@ -38,6 +40,7 @@ export class Invocation {
     const here = placeHere(true);
     this.#placement = here.parent?.run === parent.run && here.parent.openedAt >= parent.openedAt ? here : undefined;
     tool?.runs.push(this);
+    if (this.ofOtherCopy) hearOtherCopies();
   }
 
   startVisit({ traceId, spanId }: Span<SpanData>, data: AgentSpanData, hints: Hints): AgentVisit {

@@ -6,8 +6,10 @@ import { ModelSpan } from '../../tracer/recorder/model-span.js';
 import { nowMillis } from '../../tracer/runtime/clock.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import type { AgentVisit } from './agent-visit.js';
+import { isFromOpenAiModel } from './compat.js';
 import { readExchange } from './exchange.js';
 import type { Failure } from './failure.js';
+import { requestOf } from './other-copies.js';
 import { signals } from './signals.js';
 import { recordHostedTool } from './tool-call.js';
 import type { Turn } from './turn.js';
@@ -18,7 +20,7 @@ export function startModelCall(parent: Activity, visit?: AgentVisit, turn?: Turn
   const heard = signals.getStore()?.ofModel;
   visit?.progress.callStarted();
 
-  function end(data: ResponseSpanData | GenerationSpanData, error: Failure | undefined): void {
+  function end(data: ResponseSpanData | GenerationSpanData, error: Failure | undefined, ofOtherCopy = false): void {
     const exchange = readExchange(data);
     const { history, reply, instructions } = exchange;
     const streamed = heard?.stream?.reply();
@@ -27,9 +29,14 @@ export function startModelCall(parent: Activity, visit?: AgentVisit, turn?: Turn
     const convert = (items: Item[] | undefined) =>
       activity.content && items && guarded("A model call's content", () => itemMessages(items));
     const messages = convert(history);
-    if (heard) activity.setRequest(heard.asked);
+    const unwrapped = ofOtherCopy && !heard && isFromOpenAiModel(data);
+    const asked = unwrapped ? requestOf(data) : heard?.asked;
+    if (asked) activity.setRequest(asked);
+    // The span of a Chat Completions stream has lost the served model, the tier and the seller's charge.
+    const rebuilt = data.type === 'generation' && visit?.progress.mayStream !== false;
+    if (unwrapped && !error && (rebuilt || !reply)) told.usageGap = 'partial';
     activity.setRequest({
-      model: exchange.model ?? heard?.asked.model ?? (told.model ? undefined : visit?.hints?.model),
+      model: exchange.model ?? asked?.model ?? (told.model ? undefined : visit?.hints?.model),
       provider: exchange.provider,
       settings: exchange.settings,
       input: messages && instructions ? [textMessage('system', instructions), ...messages] : messages,

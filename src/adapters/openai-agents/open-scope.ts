@@ -9,6 +9,7 @@ import { failureOf } from './failure.js';
 import type { Hints } from './hints.js';
 import { Invocation } from './invocation.js';
 import { startModelCall } from './model-call.js';
+import { signalsOfTask } from './other-copies.js';
 import type { Finish, Scope, SdkSpan } from './scope.js';
 import { ToolCall } from './tool-call.js';
 
@@ -27,6 +28,8 @@ export function openScope(scope: Scope, span: SdkSpan, around: Surroundings): Fi
   switch (data.type) {
     case 'task': {
       const invocation = enter(scope, parent);
+      // Behind another processor, the run may have answered already.
+      if (onTime) invocation.signals ??= signalsOfTask(data);
       return ({ error }) => invocation.end(failureOf(error), data.usage);
     }
     case 'agent':
@@ -42,7 +45,7 @@ export function openScope(scope: Scope, span: SdkSpan, around: Surroundings): Fi
       // A model that a tool calls by itself is not the agent's.
       const call = parent.tool ? startModelCall(parent.activity) : startModelCall(parent.activity, visit, turn);
       scope.activity = call.activity;
-      return ({ error }) => call.end(data, failureOf(error));
+      return ({ error }) => call.end(data, failureOf(error), parent.invocation?.ofOtherCopy);
     }
     case 'speech':
     case 'transcription': {

@@ -7,7 +7,8 @@ import { shared } from '../../tracer/runtime/globals.js';
 
 /** What spans do not say of a call of `run`. */
 export interface RunSignals {
-  readonly streamed: boolean;
+  /** Undefined for another copy of the SDK. */
+  readonly streamed: boolean | undefined;
   /** Undefined on a resume, and if `traceIncludeSensitiveData` is off. */
   readonly input: Item[] | undefined;
   answered: boolean;

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { createRequire } from 'node:module';
 import { OpenAIRealtimeWebSocket, RealtimeAgent, RealtimeSession } from '@openai/agents/realtime';
 import { expect, test, vi } from 'vitest';
 import { withOrg } from '../../../src/index.js';
@@ -6,7 +7,7 @@ import { pathsOf, textOf } from '../../support/tracing.js';
 import { startTraced, toolWith } from './helpers.js';
 
 /** The SDK's real session and transport, on a socket that the test speaks through. */
-async function connect(agent) {
+async function connect(agent, sdk = { OpenAIRealtimeWebSocket, RealtimeSession }) {
   const events = new EventEmitter();
   const socket = {
     url: 'wss://api.openai.com/v1/realtime',
@@ -16,8 +17,11 @@ async function connect(agent) {
     send() {},
     close: () => events.emit('close'),
   };
-  const transport = new OpenAIRealtimeWebSocket({ createWebSocket: async () => socket, skipOpenEventListeners: true });
-  const session = new RealtimeSession(agent, { transport, model: 'gpt-realtime' });
+  const transport = new sdk.OpenAIRealtimeWebSocket({
+    createWebSocket: async () => socket,
+    skipOpenEventListeners: true,
+  });
+  const session = new sdk.RealtimeSession(agent, { transport, model: 'gpt-realtime' });
   await withOrg('globex', () => session.connect({ apiKey: 'test' }));
   const say = (event) => events.emit('message', { data: JSON.stringify({ event_id: 'e', ...event }) });
   const ask = (response_id, name, text = '{}') => {
@@ -92,4 +96,16 @@ test('a handoff starts the next agent, and a response that is cut off is a call 
     ['A', 'B'].map((name) => `invoke_workflow Realtime session > invoke_agent ${name} > chat gpt-realtime`),
   );
   expect(traced.tokens()).toEqual(['A 5']);
+});
+
+test('a session of a second copy of the SDK is counted too', async () => {
+  const traced = startTraced();
+  const { realtime } = createRequire(import.meta.url)('@openai/agents');
+  const { session, say } = await connect(new realtime.RealtimeAgent({ name: 'Voice' }), realtime);
+  const usage = { input_tokens: 1000, output_tokens: 100 };
+  say({ type: 'response.done', response: { id: 'r1', status: 'completed', usage } });
+  session.close();
+  const costs = traced.ofType('cost.record').map(({ org_id, payload }) => [org_id, payload.cost.api_cost_usd]);
+  expect(costs).toEqual([['globex', 0.0056]]);
+  expect(traced.statuses()).toEqual(['Voice succeeded', 'Realtime session succeeded']);
 });
