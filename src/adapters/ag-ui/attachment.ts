@@ -78,6 +78,10 @@ export class Attachment {
     for (const undo of this.#undo.splice(0)) undo();
   };
 
+  streamOf(input: RunAgentInput): Stream | undefined {
+    return this.#streams.get(input);
+  }
+
   /** Nobody detaches a clone, so its wrappers stay; they do nothing once this attachment has no runs. */
   #wrap(agent: AbstractAgent): (() => void)[] {
     const cancel = (): void => {

@@ -129,6 +129,11 @@ export class RunTrace {
     }
   }
 
+  /** That of a sub-agent which is at work. */
+  subagentSpan(subagentRunId: string): AgentSpan | undefined {
+    return this.#subagents.get(subagentRunId)?.span;
+  }
+
   end(ending: AgentEnding): void {
     this.#recordHeld();
     this.#giveUpOnUsage();

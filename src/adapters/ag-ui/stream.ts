@@ -49,6 +49,11 @@ export class Stream {
     return this.#run?.span;
   }
 
+  /** The span of the open run, or of one of its sub-agents. */
+  spanOf(subagentRunId?: string): Activity | undefined {
+    return subagentRunId === undefined ? this.runSpan : this.#run?.subagentSpan(subagentRunId);
+  }
+
   see(event: AGUIEvent): void {
     const { type } = event;
     this.#tag = type === 'STATE_SNAPSHOT' ? 'agui.snapshot' : type === 'STATE_DELTA' ? 'agui.delta' : undefined;

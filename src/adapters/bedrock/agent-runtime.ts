@@ -9,6 +9,7 @@ import { within } from '../../tracer/recorder/recorder.js';
 import type { Source } from '../../tracer/recorder/source.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import { CALL, type Command, type Result, sendFor, unlessAborted } from './middleware.js';
+import { wantedTurns } from './turns.js';
 
 /** Starts the run of an AgentCore runtime or harness. It is named by the ARN's last part, which has no account id. */
 export function startHostedRun(source: Source, arn: unknown, sessionId: unknown): AgentSpan {
@@ -21,6 +22,7 @@ export async function invokeAgentRuntime({ args, next, source, signal }: Command
   const { agentRuntimeArn, runtimeSessionId, payload, contentType } = fieldsOf(args.input);
   const run = guarded(CALL, () => startHostedRun(source, agentRuntimeArn, runtimeSessionId));
   if (!run) return next(args);
+  wantedTurns.get(args.input)?.push({ span: run });
   if (run.content && /^$|json|^text\//.test(textOf(contentType))) {
     const text = payload instanceof Uint8Array ? new TextDecoder().decode(payload) : textOf(payload);
     guarded(CALL, () => run.setContent(Spanledger.input, parseArguments(text)));

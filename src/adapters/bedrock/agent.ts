@@ -18,6 +18,7 @@ import { ModelCalls } from './model-calls.js';
 import { Repeats } from './repeats.js';
 import type { Timeline } from './timeline.js';
 import { ToolCalls } from './tool-calls.js';
+import type { Turn } from './turns.js';
 
 const ALIAS_ARN = /:agent-alias\/([^/]+)\/([^/]+)$/;
 
@@ -36,11 +37,16 @@ export class Agent {
   readonly #models: ModelCalls;
   readonly #tools: ToolCalls;
   readonly #repeats = new Repeats();
+  readonly #turns: Turn[] | undefined;
+  #turn: Turn | undefined;
   #finalText: string | undefined;
   #failure: FailureTrace | undefined;
 
-  constructor(span: AgentSpan, timeline: Timeline) {
+  constructor(span: AgentSpan, timeline: Timeline, turns: Turn[] | undefined, input?: unknown) {
     this.span = span;
+    this.#turns = turns;
+    this.#turn = turns && { span, input };
+    if (this.#turn) turns?.push(this.#turn);
     this.#timeline = timeline;
     this.#models = new ModelCalls(span, timeline);
     this.#tools = new ToolCalls(span, timeline);
@@ -77,7 +83,7 @@ export class Agent {
     const [, id] = ALIAS_ARN.exec(aliasArn ?? '') ?? [];
     const startMillis = at ?? this.#timeline.now();
     const span = new AgentSpan(this.span, { name: name ?? id ?? UNAVAILABLE, id, input, startMillis });
-    const collaborator = new Agent(span, this.#timeline);
+    const collaborator = new Agent(span, this.#timeline, this.#turns, input);
     collaborator.aliasArn = aliasArn;
     this.collaborators.add(collaborator);
     return collaborator;
@@ -107,7 +113,9 @@ export class Agent {
     this.#models.end(rest);
     this.#tools.end(rest);
     this.span.set(Spanledger.sourceTraceId, this.turnId);
-    this.span.end({ status, error, endMillis, output: ending.output ?? this.#finalText });
+    const output = ending.output ?? this.#finalText;
+    if (this.#turn) this.#turn.output = output;
+    this.span.end({ status, error, endMillis, output });
   }
 
   /** A failure trace gives the reason; the exception that may follow it gives the type. */

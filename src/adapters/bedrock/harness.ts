@@ -12,6 +12,7 @@ import { guarded } from '../../tracer/runtime/problems.js';
 import { startHostedRun } from './agent-runtime.js';
 import { HarnessTools } from './harness-tools.js';
 import { CALL, type Command, observed, type Result, sendFor } from './middleware.js';
+import { wantedTurns } from './turns.js';
 import { recordUnseenCalls, serviceGoesOn } from './unseen-calls.js';
 
 const PROVIDERS: Record<string, string | undefined> = {
@@ -27,6 +28,7 @@ const CUT_SHORT = /_exceeded$|^hook_stopped$/;
 export async function invokeHarness({ args, next, source, signal }: Command): Promise<Result> {
   const run = guarded(CALL, () => new HarnessRun(source, fieldsOf(args.input)));
   if (!run) return next(args);
+  wantedTurns.get(args.input)?.push({ span: run.span });
   const result = await sendFor(run, signal, () => context.with(run.span.context, () => next(args)));
   const events = result.output.stream as AsyncIterable<Fields> | undefined;
   if (events) result.output.stream = observed(events, run, signal);

@@ -7,6 +7,7 @@ import type { Source } from '../../tracer/recorder/source.js';
 import { Agent, stepOf } from './agent.js';
 import { type AgentRequest, configOf, runOf } from './request.js';
 import { Timeline } from './timeline.js';
+import type { Turn } from './turns.js';
 import { serviceGoesOn } from './unseen-calls.js';
 
 // A step's trace id is a UUID for the agent's turn, then the phase and a counter.
@@ -25,7 +26,7 @@ export class Invocation {
   #returnedControl: ReturnControlPayload | undefined;
   #unreportedConfig: AgentConfig | undefined;
 
-  constructor(source: Source, request: AgentRequest, region: string | undefined) {
+  constructor(source: Source, request: AgentRequest, region: string | undefined, turns?: Turn[]) {
     this.#traced = request.enableTrace === true;
     this.#unreportedConfig = configOf(request, region);
     this.#streamsAnswer = request.streamingConfigurations?.streamFinalResponse === true;
@@ -36,7 +37,7 @@ export class Invocation {
       span.evicted = true;
     });
     this.#timeline = new Timeline(span.startMillis);
-    this.#top = new Agent(span, this.#timeline);
+    this.#top = new Agent(span, this.#timeline, turns);
     this.#top.guardrailName = request.guardrailConfiguration?.guardrailIdentifier ?? this.#top.guardrailName;
   }
 

@@ -4,6 +4,7 @@ import { guarded } from '../../tracer/runtime/problems.js';
 import { Invocation } from './invocation.js';
 import { CALL, type Command, observed, type Result, sendFor } from './middleware.js';
 import type { AgentRequest } from './request.js';
+import { wantedTurns } from './turns.js';
 
 /** `InvokeAgent` and `InvokeInlineAgent`. An inline agent's events have the same shape, less the agent's ids. */
 export async function invokeAgent({ args, next, source, signal, region }: Command): Promise<Result> {
@@ -11,7 +12,7 @@ export async function invokeAgent({ args, next, source, signal, region }: Comman
   const request = { ...asked, enableTrace: asked.enableTrace ?? true };
   // A missing region is the SDK's to report, from the call itself.
   const regionName = await region().catch(() => undefined);
-  const invocation = guarded(CALL, () => new Invocation(source, request, regionName));
+  const invocation = guarded(CALL, () => new Invocation(source, request, regionName, wantedTurns.get(asked)));
   if (!invocation) return next(args);
 
   const result = await sendFor(invocation, signal, () =>
