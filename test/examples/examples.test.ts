@@ -73,7 +73,7 @@ test('the service bills each tenant through its shared queue, and its existing b
     receiver
       .spans()
       .map(({ name }) => name)
-      .filter((name) => name !== 'call_range')
+      .filter((name) => name !== 'call_range' && name !== 'run_start')
       .sort();
   expect(names(backend)).toEqual([...names(ledger), 'POST /', 'POST /'].sort());
 });

@@ -47,7 +47,7 @@ export function startTracing(options = {}, { contextManager = undefined, ...prov
     events,
     problems,
     ofType: (type) => events.filter((event) => event.event_type === type),
-    /** The spans as our processor exported them, without range records. */
+    /** The spans as our processor exported them, without range and start records. */
     async exported() {
       await processor.flush();
       return withoutRanges(exporter.getFinishedSpans());
@@ -57,7 +57,8 @@ export function startTracing(options = {}, { contextManager = undefined, ...prov
   };
 }
 
-export const withoutRanges = (spans) => spans.filter(({ attributes }) => !isCallRange(attributes));
+export const withoutRanges = (spans) =>
+  spans.filter(({ attributes }) => !isCallRange(attributes) && attributes['spanledger.kind'] !== 'run_start');
 
 /** Every piece of text on the spans, to search for a marker. */
 export function textOf(spans) {

@@ -87,6 +87,7 @@ export const Spanledger = {
   hashForm: 'spanledger.hash_form',
   hashPartial: 'spanledger.hash_partial',
   guardrailName: 'spanledger.guardrail.name',
+  guardrailPolicies: 'spanledger.guardrail.policy_types',
   guardrailStage: 'spanledger.guardrail.stage',
   budgetUnit: 'spanledger.budget.unit',
   budgetLimit: 'spanledger.budget.limit',
@@ -148,6 +149,7 @@ export type Kind =
   | 'state'
   | 'evaluation'
   | 'event'
+  | 'run_start'
   | 'call_range';
 
 export type RunStatus = 'succeeded' | 'failed' | 'paused' | 'cancelled' | 'incomplete';

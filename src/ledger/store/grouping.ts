@@ -78,11 +78,16 @@ function belongsToAgent({ kind, recorded, agentName }: Outline): boolean {
   return kind === 'agent' ? recorded === true : kind === 'evaluation' || agentName !== undefined;
 }
 
-/** All of a trace is below the run that began it. A run with a parent may have a sibling whose root never came. */
 function adopt({ members }: Group, rooted: Group[]): boolean {
-  const [only, another] = rooted;
-  if (!only?.root || another || only.root.parentId !== undefined) return false;
-  if (members[0]?.orgId !== only.root.orgId) return false;
-  only.members = only.members.concat(members);
-  return true;
+  const owner = ownerOf(members[0] as Outline, rooted);
+  if (owner) owner.members = owner.members.concat(members);
+  return owner !== undefined;
+}
+
+/** The run that work without its parents must be of: the only one that is still going, or the one that began the trace. */
+function ownerOf({ orgId, conversationId }: Outline, rooted: Group[]): Group | undefined {
+  const going = rooted.filter(({ root }) => root?.standsIn && root.conversationId === conversationId);
+  const [only, another] = going.length > 0 ? going : rooted;
+  // A run with a parent may have a sibling whose root never came.
+  return only?.root && !another && only.root.parentId === undefined && only.root.orgId === orgId ? only : undefined;
 }

@@ -55,6 +55,8 @@ export interface Outline extends SpanFacts, Place {
   /** Our recorder marks its runs, so its other agents are known to be inside one. */
   recorded?: boolean;
   workflow?: boolean;
+  /** It was made of a run's start record, in place of a root that has not arrived. */
+  standsIn?: boolean;
   /** The span whose real end this one tells. */
   lateEndOf?: string;
   hasContent?: boolean;
@@ -104,7 +106,14 @@ export function outlineOf(span: OtlpSpan, { file, position, orgDefault, reprice 
   outline.thread = threadOf(outline, attributes);
   outline.labels = labelsText(attributes);
   addEvents(outline, span, reprice);
+  if (outline.kind === 'run_start') standIn(outline);
   return outline;
+}
+
+function standIn(outline: Outline): void {
+  const spanId = outline.parentId ?? outline.spanId;
+  const name = outline.agentName ?? outline.name;
+  Object.assign(outline, { kind: 'run', spanId, parentId: undefined, name, status: 'incomplete', standsIn: true });
 }
 
 function hasContent(attributes: SpanAttributes): boolean {

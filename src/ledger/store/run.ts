@@ -25,7 +25,7 @@ export class Run {
   ) {
     this.members = members.toSorted((a, b) => a.startMillis - b.startMillis);
     this.head = root ?? (this.members[0] as Outline);
-    this.rootMissing = !root;
+    this.rootMissing = !root || root.standsIn === true;
     let workEnd = this.head.startMillis;
     for (const span of this.members) {
       this.lastEnd = Math.max(this.lastEnd, span.ended);
@@ -38,7 +38,7 @@ export class Run {
       if (span.agentName !== undefined && !span.workflow) this.agents.add(span.agentName);
     }
     if (this.head.workflow) this.agents.delete(this.head.agentName as string);
-    this.duration = root?.duration ?? workEnd - this.head.startMillis;
+    this.duration = this.rootMissing ? workEnd - this.head.startMillis : this.head.duration;
   }
 
   get name(): string {

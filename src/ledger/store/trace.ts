@@ -31,7 +31,7 @@ function resolveTogether(id: string, outlines: Outline[]): ResolvedTrace {
 }
 
 /** Of two copies of a span, our processor's counts before a raw one, and else the first. */
-const rankOf = ({ origin }: Outline): number => (origin === 'finished' ? 1 : 0);
+const rankOf = ({ origin, standsIn }: Outline): number => (standsIn ? -1 : origin === 'finished' ? 1 : 0);
 
 /** Whether another copy of a span could ever count. One in a second file does if the first file is removed. */
 export const addsTo = (copies: readonly Outline[], copy: Outline): boolean =>

@@ -4,7 +4,8 @@ import { isCall } from '../../core/events/call-numbers.js';
 import type { FinishedSpan } from '../../core/otlp/span.js';
 import type { SpanView } from '../../core/otlp/span-view.js';
 import { backgroundTimer } from '../runtime/background.js';
-import { CallRange, dayOf, randomId } from './call-range.js';
+import { CallRange, dayOf } from './call-range.js';
+import { randomId } from './own-span.js';
 
 const MAX_TENANTS = 5000;
 const RANGE_EVERY_MILLIS = 30_000;

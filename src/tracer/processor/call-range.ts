@@ -1,12 +1,9 @@
-import { randomBytes } from 'node:crypto';
-import { type HrTime, SpanKind, SpanStatusCode, TraceFlags } from '@opentelemetry/api';
+import type { HrTime } from '@opentelemetry/api';
 import { Spanledger } from '../../core/events/attributes.js';
 import type { FinishedSpan, SpanResource } from '../../core/otlp/span.js';
-import { SCOPE_NAME } from '../recorder/source.js';
+import { ownSpan } from './own-span.js';
 
 const SECONDS_A_DAY = 86_400;
-
-export const randomId = (bytes: number): string => randomBytes(bytes).toString('hex');
 
 export const dayOf = ([seconds]: HrTime): number => Math.floor(seconds / SECONDS_A_DAY);
 const isBefore = (one: HrTime, other: HrTime): boolean => (one[0] - other[0] || one[1] - other[1]) < 0;
@@ -35,32 +32,17 @@ export class CallRange {
   }
 
   toSpan(orgId: string, writer: string): FinishedSpan {
-    const context = { traceId: randomId(16), spanId: randomId(8), traceFlags: TraceFlags.SAMPLED };
-    const [seconds, nanos] = [this.#latest[0] - this.#earliest[0], this.#latest[1] - this.#earliest[1]];
-    return {
-      name: 'call_range',
-      kind: SpanKind.INTERNAL,
-      spanContext: () => context,
+    const attributes = {
+      [Spanledger.orgId]: orgId,
+      [Spanledger.callWriter]: writer,
+      [Spanledger.callFirst]: this.#first,
+      [Spanledger.callLast]: this.#last,
+    };
+    return ownSpan('call_range', {
       startTime: this.#earliest,
       endTime: this.#latest,
-      duration: nanos < 0 ? [seconds - 1, nanos + 1e9] : [seconds, nanos],
-      ended: true,
-      status: { code: SpanStatusCode.UNSET },
-      attributes: {
-        [Spanledger.kind]: 'call_range',
-        [Spanledger.orgId]: orgId,
-        [Spanledger.eventTypes]: [],
-        [Spanledger.callWriter]: writer,
-        [Spanledger.callFirst]: this.#first,
-        [Spanledger.callLast]: this.#last,
-      },
-      links: [],
-      events: [],
       resource: this.#resource,
-      instrumentationScope: { name: SCOPE_NAME },
-      droppedAttributesCount: 0,
-      droppedEventsCount: 0,
-      droppedLinksCount: 0,
-    };
+      attributes,
+    });
   }
 }

@@ -19,6 +19,7 @@ import { CallCounter } from './call-counter.js';
 import { CallNumberer } from './call-numberer.js';
 import { knownOf, SpanTree, type StartedSpan } from './lineage.js';
 import { normalise, restoreRecorded, stampTenant } from './normalise.js';
+import { RunStarts } from './run-starts.js';
 import type { Subscribers } from './subscribers.js';
 
 interface PipelineParts {
@@ -39,6 +40,7 @@ export class Pipeline {
   });
   readonly #numberer = new CallNumberer((range) => this.#guarded(() => this.#parts.delivery?.add(range)));
   readonly #budgets = new BudgetCharges();
+  readonly #runStarts = new RunStarts((record) => this.#guarded(() => this.#parts.delivery?.add(record)));
   readonly #tree = new SpanTree();
 
   constructor(parts: PipelineParts) {
@@ -48,6 +50,7 @@ export class Pipeline {
   /** Takes every span that starts, since any may come to stand between two agent spans. */
   start(span: StartedSpan, parent: Span | undefined): void {
     const node = this.#tree.start(span, parent);
+    if (startsRun(span)) this.#runStarts.started(span as StartedSpan & FinishedSpan);
     if (statedKind(knownOf(span)) === 'model') this.calls.open.add(node, span);
     // Some libraries say what a span is only after starting it.
     if (node.above?.outline?.kind === 'model' && parent?.isRecording())
@@ -58,6 +61,7 @@ export class Pipeline {
     const endedAt = nowMillis();
     const node = this.#tree.end(span);
     this.calls.open.delete(node);
+    if (startsRun(span)) this.#runStarts.ended(span);
     const binding = bindingOf(span);
     const recording = recordingOf(span);
     const view = new SpanView(span);
@@ -139,6 +143,8 @@ export class Pipeline {
     for (const event of events) subscribers.dispatch(event);
   }
 }
+
+const startsRun = (span: object): boolean => recordingOf(span)?.attributes[Spanledger.kind] === 'run';
 
 /** The SDK starts a span on a whole millisecond, which can make it seem to overlap the recorder's span before it. */
 function onOurClock(facts: SpanFacts, endedAt: number): SpanFacts {
