@@ -14,6 +14,7 @@ import { AgentSpan } from '../../tracer/recorder/agent-span.js';
 import { recordGuardrail } from '../../tracer/recorder/guardrail.js';
 import { recordHandoff } from '../../tracer/recorder/handoff.js';
 import { startStep } from '../../tracer/recorder/step-span.js';
+import { policiesOf } from './guardrail-policies.js';
 import { ModelCalls } from './model-calls.js';
 import { Repeats } from './repeats.js';
 import type { Timeline } from './timeline.js';
@@ -187,6 +188,7 @@ export class Agent {
       name: this.guardrailName,
       triggered,
       stage: onOutput ? 'output' : onInput ? 'input' : undefined,
+      policies: triggered ? policiesOf([inputAssessments ?? [], outputAssessments ?? []].flat()) : undefined,
       output: triggered ? { inputAssessments, outputAssessments } : undefined,
     });
   }

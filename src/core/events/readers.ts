@@ -217,6 +217,7 @@ function violation({ attributes }: SpanRecord, full: boolean): unknown {
       details: defined({
         framework: attributes[Spanledger.framework],
         guardrail_name: name,
+        policy_types: attributes[Spanledger.guardrailPolicies],
         triggered: true,
         output: full ? contentOf(attributes, Spanledger.output) : undefined,
       }),
