@@ -105,8 +105,16 @@ async function browse() {
     return server.usage('SIGUSR2');
   });
   const { traceId } = (await server.get('runs?org=tenant-7&page=2')).items[0];
-  const lists = ['', '?sort=cost', '?q=tool_7', '?org=tenant-7&model=gpt-4o'].map((query) => `runs${query}`);
-  const views = [...lists, `run?traceId=${traceId}`, `run/events?traceId=${traceId}`, 'costs', 'costs?org=tenant-7'];
+  const lists = ['', '?has=calls&sort=cost', '?q=tool_7', '?org=tenant-7&model=gpt-4o'].map((query) => `runs${query}`);
+  const views = [
+    ...lists,
+    `run?traceId=${traceId}`,
+    `run/events?traceId=${traceId}`,
+    'costs',
+    'costs?org=tenant-7',
+    'costs/latency',
+    'costs/label?key=user',
+  ];
   for (const view of views) {
     const before = cpuOf(await server.usage('SIGUSR2'));
     await measure(view.replace(traceId, '…'), () => server.get(view).then(() => server.usage('SIGUSR2')), before);

@@ -1,6 +1,8 @@
 import { navigate, useSearch } from 'wouter-preact/use-browser-location';
+import { filterIn, matching, type Query } from './filter/filter.js';
 
-export type Query = Record<string, string | undefined>;
+export const queryOf = (search: string): Query =>
+  Object.fromEntries([...new URLSearchParams(search)].filter(([, value]) => value !== ''));
 
 export function withQuery(path: string, query: Query): string {
   const search = new URLSearchParams(Object.entries(query).filter((entry): entry is [string, string] => !!entry[1]));
@@ -8,20 +10,26 @@ export function withQuery(path: string, query: Query): string {
 }
 
 /** Every filter and selection lives in the address, so that any view can be linked to. */
-export function useQuery(): Query {
-  return Object.fromEntries(new URLSearchParams(useSearch()));
-}
+export const useQuery = (): Query => queryOf(useSearch());
+export const useFilter = (): Query => filterIn(useQuery());
 
-export function setQuery(changes: Query): void {
-  const query = Object.fromEntries(new URLSearchParams(location.search));
-  navigate(withQuery(location.pathname, { ...query, ...changes }), { replace: true });
-}
+/** This address, with some changes. */
+export const changed = (changes: Query): string =>
+  withQuery(location.pathname, { ...queryOf(location.search), ...changes });
 
-export function runAddress({ traceId, spanId }: { traceId: string; spanId: string }): string {
-  return `/runs/${traceId}/${spanId}`;
-}
+export const setQuery = (changes: Query): void => navigate(changed(changes), { replace: true });
+export const setFilter = (changes: Query): void => setQuery({ ...changes, page: undefined });
+
+/** Another view, under the same filter. */
+export const viewAddress = (path: string, query: Query = {}): string =>
+  withQuery(path, { ...filterIn(queryOf(location.search)), ...query });
+
+export const runPath = ({ traceId, spanId }: { traceId: string; spanId: string }): string =>
+  `/runs/${traceId}/${spanId}`;
 
 /** The waterfall of the run that holds this span, with the span selected. */
-export function spanAddress(traceId: string, spanId: string): string {
-  return withQuery(runAddress({ traceId, spanId }), { span: spanId });
-}
+export const spanAddress = (traceId: string, spanId: string): string =>
+  viewAddress(runPath({ traceId, spanId }), { span: spanId });
+
+export const conversationAddress = ({ org, conversation }: { org?: string; conversation?: string }): string =>
+  viewAddress('/conversation', { ...matching('org', org), ...matching('conversation', conversation) });

@@ -36,24 +36,29 @@ export interface Answer<Data> {
   error?: string;
 }
 
-async function ask<Data>(url: string, signal: AbortSignal): Promise<Answer<Data> | undefined> {
+const UNREACHABLE = { error: 'The server cannot be reached' };
+const STALE_MILLIS = 1000;
+
+async function ask<Data>(url: string, signal: AbortSignal): Promise<Answer<Data>> {
   try {
     const response = await fetch(url, { signal });
     const body = await response.json();
     if (response.ok) catchingUp.set(body.catchingUp === true);
     return response.ok ? { data: body } : { error: body.message };
   } catch {
-    // The header already says that the server is away, and its return brings a new revision.
-    return undefined;
+    // Its return brings a new revision.
+    return UNREACHABLE;
   }
 }
 
-/** The API's answer, asked for again when spans arrive. The last answer stays up until the next is there. */
+/** The API's answer, asked for again when spans arrive. That of another address stays up only briefly, against flicker. */
 export function useApi<Data>(url: string): Answer<Data> {
   const [answer, setAnswer] = useState<Answer<Data>>({});
   useLayoutEffect(() => {
     const controller = new AbortController();
+    const stale = setTimeout(() => setAnswer({}), STALE_MILLIS);
     let busy = false;
+    let answered = false;
     async function refresh() {
       if (busy) return;
       busy = true;
@@ -61,7 +66,10 @@ export function useApi<Data>(url: string): Answer<Data> {
         seen = revision.get();
         const started = performance.now();
         const next = await ask<Data>(url, controller.signal);
-        if (next && !controller.signal.aborted) setAnswer(next);
+        clearTimeout(stale);
+        // This address's last answer is still true, and the header says that the server is away.
+        if (!controller.signal.aborted && !(answered && next === UNREACHABLE)) setAnswer(next);
+        answered = true;
         // Resting in proportion leaves most of the server's time to receiving spans.
         await new Promise((resolve) => setTimeout(resolve, Math.min(4 * (performance.now() - started), 3000)));
       }
@@ -70,6 +78,7 @@ export function useApi<Data>(url: string): Answer<Data> {
     refresh();
     const unsubscribe = revision.subscribe(refresh);
     return () => {
+      clearTimeout(stale);
       controller.abort();
       unsubscribe();
     };

@@ -1,20 +1,14 @@
 import { render } from 'preact';
-import { useEffect } from 'preact/hooks';
 import { Link, Route, Switch, useLocation } from 'wouter-preact';
-import { BusView } from './bus/bus-view.js';
-import { CostsView } from './costs/costs-view.js';
+import { useFilter } from './address.js';
 import { useCatchingUp, useConnected } from './live.js';
-import { Empty, Notice } from './parts/notices.js';
-import { type RunAddress, RunView } from './run/run-view.js';
-import { RunsView } from './runs/runs-view.js';
+import { NoSuchPage, Notice } from './parts/notices.js';
+import { returnAddress } from './places.js';
 import { SignIn, SignOut, useSession } from './sign-in.js';
 import { toggleTheme, useTheme } from './theme.js';
+import { VIEWS } from './views.js';
 
-const VIEWS = [
-  { href: '/runs', label: 'Runs' },
-  { href: '/bus', label: 'Bus inspector' },
-  { href: '/costs', label: 'Cost and quality' },
-];
+const TABS = VIEWS.filter(({ label }) => label);
 
 function focusSearch(event: KeyboardEvent) {
   if (event.key !== '/' || event.target instanceof HTMLInputElement) return;
@@ -28,10 +22,8 @@ function App() {
   const catchingUp = useCatchingUp();
   const theme = useTheme();
   const session = useSession();
-  const current = VIEWS.find(({ href }) => path.startsWith(href)) ?? VIEWS[0];
-  useEffect(() => {
-    document.title = `${current?.label} · spanledger`;
-  }, [current]);
+  const filter = useFilter();
+  const current = TABS.find((tab) => path.startsWith(tab.path)) ?? TABS[0];
   if (session === 'needed') return <SignIn />;
   return (
     <>
@@ -44,9 +36,13 @@ function App() {
           spanledger
         </span>
         <nav aria-label="Views" class="tabs">
-          {VIEWS.map((view) => (
-            <Link key={view.href} href={view.href} aria-current={view === current ? 'page' : undefined}>
-              {view.label}
+          {TABS.map((tab) => (
+            <Link
+              key={tab.path}
+              href={returnAddress(tab.path, filter)}
+              aria-current={tab === current ? 'page' : undefined}
+            >
+              {tab.label}
             </Link>
           ))}
         </nav>
@@ -65,16 +61,12 @@ function App() {
           </Notice>
         )}
         <Switch>
-          <Route path="/" component={RunsView} />
-          <Route path="/runs" component={RunsView} />
-          <Route<RunAddress> path="/runs/:traceId/:spanId?/:tab?">
-            {(params) => <RunView key={params.traceId} {...params} />}
-          </Route>
-          <Route path="/bus" component={BusView} />
-          <Route path="/costs" component={CostsView} />
-          <Route>
-            <Empty title="There is no such page" />
-          </Route>
+          {VIEWS.map(({ path, View }) => (
+            <Route key={path} path={path}>
+              <View />
+            </Route>
+          ))}
+          <Route component={NoSuchPage} />
         </Switch>
       </main>
     </>

@@ -24,7 +24,7 @@ test('an empty page says where to send spans, and follows a run as it goes', asy
   await expectTexts(runRows(page)).toEqual(containing('incomplete'));
   await follow(page, 'Planner');
   await expectText(main).toContain("This run's root span has not arrived");
-  await expectTexts(page.getByRole('treeitem')).toEqual(containing('search'));
+  await expectText(page.getByRole('treeitem')).toContain('search');
 
   agent.end();
   await flush();
@@ -78,7 +78,7 @@ test('unknown cost never reads as zero, and neither does a tiny one', async () =
     modelSpan({ trace: 3, id: 2, parent: 1, usd: 0.00000002 }),
   );
   const page = await open(url);
-  await expectTexts(runRows(page)).toEqual(containing('110 unavailable', '220 ≥ $2.00', '110 $0.00000002'));
+  await expectTexts(runRows(page)).toEqual(containing('110 unavailable', '220 ≥ $2.00000000', '110 $0.00000002'));
   await follow(page, 'Cost and quality');
   await expectText(page.getByRole('region', { name: 'By model' })).toContain('llama 2 220 unavailable');
   await follow(page, 'Show those runs');

@@ -39,4 +39,4 @@ export const expectText = (locator) => expect.poll(async () => squeezed((await l
 export const containing = (...texts) => texts.map((text) => expect.stringContaining(text));
 
 export const runRows = (page) => page.getByRole('table', { name: 'Runs' }).locator('tbody tr');
-export const follow = (page, name) => page.getByRole('link', { name, exact: true }).click();
+export const follow = (page, name, within = page) => within.getByRole('link', { name, exact: true }).click();

@@ -1,15 +1,15 @@
 import type { Snapshot } from '../store/span-index.js';
-import { costs } from './costs.js';
+import { choices } from './choices.js';
+import { conversation, runConversation } from './conversation/conversation.js';
+import { costs, labelCosts, latencies } from './costs.js';
 import type { Filter } from './filter.js';
-import { pageOf, type Query } from './query.js';
-import { conversationOf } from './runs/conversation.js';
+import type { Query } from './query.js';
 import { runDetail, runEvents, spanDetail } from './runs/detail.js';
 import { findRun, findSpan, openSpans } from './runs/find.js';
 import { listRuns } from './runs/list.js';
+import { entryDetail } from './threads/entry-detail.js';
 import { listThreads, openThread } from './threads/list.js';
-import { entryDetail, timeline } from './threads/timeline.js';
-
-const TURNS_A_PAGE = 200;
+import { timeline } from './threads/timeline.js';
 
 type Asking = [snapshot: Snapshot, filter: Filter, query: Query];
 
@@ -21,10 +21,14 @@ export const QUERIES: Record<string, (...asking: Asking) => Promise<object>> = {
   run: async (snapshot, filter, query) => runDetail(snapshot, await findRun(snapshot, filter, query)),
   'run/events': async (snapshot, filter, query) => runEvents(await openRun(snapshot, filter, query), query),
   'run/conversation': async (snapshot, filter, query) =>
-    pageOf(conversationOf(await openRun(snapshot, filter, query)), query, TURNS_A_PAGE),
+    runConversation(snapshot, await findRun(snapshot, filter, query), query),
   span: async (snapshot, filter, query) => spanDetail(snapshot, await findSpan(snapshot, filter, query)),
   threads: listThreads,
   thread: async (snapshot, filter, query) => timeline(await openThread(snapshot, filter, query), query),
   'thread/entry': async (snapshot, filter, query) => entryDetail(await openThread(snapshot, filter, query), query),
+  conversation,
   costs,
+  'costs/label': labelCosts,
+  'costs/latency': latencies,
+  choices,
 };

@@ -35,5 +35,6 @@ export function totalsOf(spend: Spend): Totals {
     outputTokens,
     unpricedCalls,
     callsWithoutUsage,
+    invalidSpans: spend.invalidSpans,
   };
 }

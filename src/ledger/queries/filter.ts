@@ -28,24 +28,38 @@ export interface Filter {
   node?: string;
   minScore?: number;
   maxScore?: number;
+  /** An upper end that is not included, as a histogram's bar has. */
+  belowScore?: number;
 }
 
-/** The filter in a request's parameters. A label is `label.KEY=VALUE`, and the period is in whole UTC days. */
+/**
+ * The filter in a request's parameters. A label is `label.KEY=VALUE`, `no.NAME=1` asks for rows without that value, and
+ * the period is in whole UTC days.
+ */
 export function filterOf(query: Query, allowedOrg: string | undefined): Filter {
-  const { org, agent, conversation, model, provider, status, errorType, judge, node } = query;
-  const labels = Object.entries(query).flatMap(([key, value]) =>
-    /^label\../.test(key) ? [[key.slice(6), value]] : [],
-  );
-  const to = dayIn(query.to);
+  const exact = (name: string) => (query[`no.${name}`] ? null : query[name]);
+  const labelKeys = Object.keys(query).flatMap((name) => /^(?:no\.)?label\.(.+)/s.exec(name)?.[1] ?? []);
+  const [org, from, to] = [exact('org'), dayIn(query.from), dayIn(query.to)];
+  if (from !== undefined && to !== undefined && from > to) {
+    throw new QueryError('invalid', `From (${query.from}) is after To (${query.to})`);
+  }
   return {
     allowedOrg,
-    from: dayIn(query.from),
+    from,
     to: to === undefined ? undefined : to + DAY_MILLIS,
     orgs: org === undefined ? undefined : [org],
-    labels: Object.fromEntries(labels),
+    agent: exact('agent'),
+    conversation: exact('conversation'),
+    labels: Object.fromEntries(labelKeys.map((key) => [key, exact(`label.${key}`) ?? null])),
+    model: exact('model'),
+    provider: exact('provider'),
+    status: query.status,
+    errorType: query.errorType,
+    judge: query.judge,
+    node: query.node,
     minScore: scoreIn(query.minScore),
     maxScore: scoreIn(query.maxScore),
-    ...{ agent, conversation, model, provider, status, errorType, judge, node },
+    belowScore: scoreIn(query.belowScore),
   };
 }
 
@@ -57,12 +71,16 @@ function dayIn(text: string | undefined): number | undefined {
 
 function scoreIn(text: string | undefined): number | undefined {
   if (text === undefined || Number.isFinite(Number(text))) return text === undefined ? undefined : Number(text);
-  throw new QueryError('invalid', 'minScore and maxScore must be numbers');
+  throw new QueryError('invalid', 'The ends of a score range must be numbers');
 }
 
-/** A label's value, as SQL. */
+/** A bare number would be read as a decimal, whose double may be another. */
+export const scoreIs = (relation: '>=' | '<=' | '<', bound: number | undefined): string | false =>
+  bound !== undefined && `score ${relation} '${bound}'::DOUBLE`;
+
+/** A label's value, as SQL. An empty one is none, since no address could name it. */
 export const labelSql = (key: string): string =>
-  `json_extract_string(labels, ${literal(`/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`)})`;
+  `nullif(json_extract_string(labels, ${literal(`/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`)}), '')`;
 
 /** For any table with tenants. */
 export const ofTenants = ({ allowedOrg, orgs }: Filter): string =>
@@ -76,14 +94,15 @@ export const inPeriod = ({ from, to }: Filter, first = 'ended', last = 'ended'):
 
 /** The condition for the rows of a table that the filter selects. */
 export function where(table: 'runs' | 'calls' | 'scores' | 'tool_calls', filter: Filter): string {
-  const { status, errorType, model, provider, judge, node, minScore, maxScore } = filter;
+  const { status, errorType, model, provider, judge, node, minScore, maxScore, belowScore } = filter;
   const ofRuns = allOf(is('status', status), is('error_type', errorType));
   const ofCalls = allOf(is('model', model), is('provider', provider));
   const ofScores = allOf(
     is('judge', judge),
     is('node', node),
-    minScore !== undefined && `score >= ${minScore}`,
-    maxScore !== undefined && `score <= ${maxScore}`,
+    scoreIs('>=', minScore),
+    scoreIs('<=', maxScore),
+    scoreIs('<', belowScore),
   );
   const throughRun = (other: string, own: string, shared: string): string | false =>
     other === table ? own : own !== 'true' && `run IN (SELECT run FROM store.${other} WHERE ${own} AND ${shared})`;
@@ -103,31 +122,30 @@ function ofSpans(filter: Filter): string {
     inPeriod(filter),
     is('agent', filter.agent),
     is('conversation', filter.conversation),
-    ofLabels(filter),
+    ...ofLabels(filter),
   );
 }
 
-/** A run is in a period that it overlaps. It has the agents of all its spans, and the labels of its root or a call. */
+/** A run is in a period that it overlaps. It has the agents of all its spans, and the rest of its root or a call. */
 function ofWholeRuns(filter: Filter): string {
   const { agent, allowedOrg, conversation } = filter;
   const withCall = (condition: string) =>
     `run IN (SELECT run FROM store.calls WHERE ${condition} AND ${ofTenants({ allowedOrg })})`;
-  const labels = ofLabels(filter);
+  const ofRootOrCall = allOf(is('conversation', conversation), ...ofLabels(filter));
   return allOf(
     ofTenants(filter),
     inPeriod(filter, 'last_ended', 'started'),
-    is('conversation', conversation),
     agent === null && withCall('agent IS NULL'),
     typeof agent === 'string' && `(name = ${literal(agent)} OR contains(agents, ${literal(listText([agent]))}))`,
-    labels !== 'true' && `(${labels} OR ${withCall(labels)})`,
+    ofRootOrCall !== 'true' && `(${ofRootOrCall} OR ${withCall(ofRootOrCall)})`,
   );
 }
 
-function ofLabels({ labels = {} }: Filter): string {
+function ofLabels({ labels = {} }: Filter): string[] {
   const has = ([key, value]: [string, string | null]): string =>
     // Looking for the text first spares most rows the parsing.
     allOf(value !== null && `contains(labels, ${literal(JSON.stringify(value))})`, is(labelSql(key), value));
-  return allOf(...Object.entries(labels).map(has));
+  return Object.entries(labels).map(has);
 }
 
 export function is(column: string, value: string | null | undefined): string | undefined {

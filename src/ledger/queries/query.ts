@@ -24,6 +24,12 @@ export function choose<Option>(query: Query, name: string, options: Record<strin
   throw new QueryError('invalid', `${name} must be one of ${Object.keys(options).join(', ')}`);
 }
 
+export function required(query: Query, name: string): string {
+  const value = query[name];
+  if (value === undefined) throw new QueryError('invalid', `The address has no ${name}`);
+  return value;
+}
+
 export function wordsOf(search = ''): string[] {
   return search.toLowerCase().split(/\s+/).filter(Boolean);
 }

@@ -1,10 +1,11 @@
 // What the queries answer with. The page shares these types; times are Unix milliseconds.
 import type { AnyEvent } from '../../core/events/decode.js';
 import type { Json } from '../../core/json/json.js';
+import type { SealState } from '../audit/seals/live-seals.js';
 
-export type { AnyEvent, Json };
+export type { AnyEvent, Json, SealState };
 
-export type Dimension = 'org' | 'agent' | 'model' | 'day';
+export type Dimension = 'org' | 'agent' | 'model' | 'provider' | 'day';
 
 /** Part of every answer. */
 export interface Freshness {
@@ -25,6 +26,7 @@ export interface Totals {
   outputTokens: number;
   unpricedCalls: number;
   callsWithoutUsage: number;
+  invalidSpans: number;
 }
 
 /** One page of a longer list. Pages count from 1. */
@@ -35,17 +37,20 @@ export interface Page<Item> {
   pageSize: number;
 }
 
+/** One judge's scores for one node. */
 export interface JudgeScore {
   judge: string;
-  /** The mean of its scores; absent if every attempt failed. */
+  node: string;
+  /** These two are absent if every attempt failed. */
   mean?: number;
+  lowest?: number;
   scored: number;
   failed: number;
 }
 
 export interface RunSummary {
   traceId: string;
-  /** The root span, or the first span of a run whose root has not arrived. */
+  /** The root span, or the first span of a run whose root is unknown. */
   spanId: string;
   name: string;
   agents: string[];
@@ -54,7 +59,9 @@ export interface RunSummary {
   conversation?: string;
   /** How the input begins, if content was recorded. */
   preview?: string;
+  labels: Record<string, string>;
   status: string;
+  errorType?: string;
   rootMissing: boolean;
   start: number;
   duration: number;
@@ -66,10 +73,18 @@ export interface RunSummary {
   scores: JudgeScore[];
 }
 
-export interface RunList extends Page<RunSummary> {
+export interface ListedRun extends RunSummary {
+  /** The run's part of the figure that led here: the calls and scores that the filter selects. */
+  share: { spend: Totals; scores: JudgeScore[]; slowest?: number };
+}
+
+export interface RunList extends Page<ListedRun> {
   stored: number;
-  orgs: string[];
-  agents: string[];
+}
+
+/** The values that a field of the filter can have. */
+export interface Choices {
+  values: string[];
 }
 
 export interface SpanRow {
@@ -108,7 +123,10 @@ export interface RunDetail {
   spans: SpanRow[];
   graph: AgentGraph;
   hasContent: boolean;
-  thread?: ThreadKey;
+  /** Where the failure of a failed run began. */
+  failedSpanId?: string;
+  /** `entry` is the run's first commit, or else its first event. */
+  thread?: ThreadKey & { entry?: string };
 }
 
 export interface SpanDetail {
@@ -122,14 +140,35 @@ export interface EventList extends Page<AnyEvent> {
   types: [type: string, count: number][];
 }
 
-export type Turn = { spanId: string; at: number; agent?: string } & (
-  | { type: 'message'; role: string; text: string; model?: string; earlier?: boolean }
-  | { type: 'tool'; name: string; input?: Json; output?: Json; error?: string; duration?: number }
+/** An image, a file or any other part of a message that is not text. */
+export type Attachment = Record<string, Json>;
+
+export type TurnBody =
+  | { type: 'message'; role: string; text: string; attachments?: Attachment[]; model?: string }
+  /** `status` is absent if the call succeeded, and `unanswered` if neither a span nor a message tells how it went. */
+  | { type: 'tool'; name: string; input?: Json; output?: Json; error?: string; duration?: number; status?: string }
   | { type: 'handoff'; from: string; to: string; hash: string; reason?: Json }
-  | { type: 'violation'; cause: string; remediation: string; output?: Json }
+  | { type: 'violation'; cause: string; remediation: string; policies?: Json; output?: Json }
   | { type: 'score'; judge: string; node: string; score?: number; text?: string }
-  | { type: 'error'; text: string }
-);
+  | { type: 'error'; text: string };
+
+export interface TurnPlace {
+  spanId: string;
+  at: number;
+  agent?: string;
+  /** Known only from a history, so `at` is when that was sent. */
+  earlier?: boolean;
+}
+
+export type Turn = TurnPlace & TurnBody;
+
+/** The pages are of runs, oldest first. The figures are of the whole conversation. */
+export interface Conversation extends Page<{ run: RunSummary; turns: Turn[]; moreTurns: number }> {
+  spend: Totals;
+  judges: Totals;
+  scores: ScoreRow[];
+  hasContent: boolean;
+}
 
 export interface ThreadKey {
   org: string;
@@ -162,6 +201,10 @@ export interface Commit {
   afterHash: string;
   /** Absent if the patch was not recorded. */
   changes?: Change[];
+  /** The span of the run that made it. */
+  parentId?: string;
+  /** The event that caused it, if that can be told. */
+  cause?: { id: string; type: string };
 }
 
 export interface RawEvent {
@@ -190,19 +233,33 @@ export interface BusDetail {
 }
 
 export interface ScoreRow extends JudgeScore {
-  node: string;
   /** How many scores fall in each tenth from 0 to 1. */
   histogram: number[];
 }
 
+/** `name` is absent for spend that has no such value, as that without a tenant. */
+export interface SpendGroup {
+  name?: string;
+  totals: Totals;
+}
+
 export interface Costs {
-  orgs: string[];
   total: Totals;
   withoutTenant: Totals;
   judges: Totals;
   invalidSpans: number;
   missingCalls: { org: string; calls: number }[];
-  /** `name` is absent for spend without a tenant or agent. */
-  by: Record<Dimension, { name?: string; totals: Totals }[]>;
+  by: Record<Dimension, SpendGroup[]>;
   scores: ScoreRow[];
+}
+
+export interface LabelCosts {
+  /** The dearest of them. */
+  groups: SpendGroup[];
+  total: number;
+}
+
+export interface Latencies {
+  /** The median and the 95th and 99th percentiles, in milliseconds. */
+  models: { name?: string; percentiles: [number, number, number] }[];
 }

@@ -1,3 +1,4 @@
+import type { SealState } from '../../ledger/audit/seals/live-seals.js';
 import { type Filter, filterOf } from '../../ledger/queries/filter.js';
 import type { Query } from '../../ledger/queries/query.js';
 import { QueryError } from '../../ledger/query-error.js';
@@ -31,10 +32,16 @@ export class Reader {
       .catch((error) => this.#hideCause(error));
   }
 
+  /** Of the whole store. Why sealing fails may name files, which a tenant is not told. */
+  get seals(): SealState {
+    const { state } = this.#store.seals;
+    return this.org === undefined ? state : { ...state, reason: undefined };
+  }
+
   /** Changes when the caller's answers may have. A tenant is not told when others are at work. */
   async version(): Promise<string> {
     const ofStore = this.#store.version;
-    if (this.org === undefined) return String(ofStore);
+    if (this.org === undefined) return `${ofStore} ${this.seals.status}`;
     if (this.#known?.ofStore !== ofStore) {
       const digest = await this.answer(({ database }) => digestOfRows(database));
       this.#known = { ofStore, ofTenant: JSON.stringify(digest) };

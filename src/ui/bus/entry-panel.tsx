@@ -1,10 +1,12 @@
 import { Link } from 'wouter-preact';
 import type { BusDetail, Change, Commit, ThreadKey } from '../../ledger/queries/shapes.js';
-import { spanAddress, withQuery } from '../address.js';
+import { changed, spanAddress, withQuery } from '../address.js';
 import { shortHash } from '../format.js';
 import { useApi } from '../live.js';
 import { Pending } from '../parts/notices.js';
 import { Value } from '../parts/value.js';
+
+const UNFILTERED = { tag: undefined, path: undefined, show: undefined, page: undefined };
 
 export function EntryPanel({ thread, id }: { thread: ThreadKey; id: string }) {
   const answer = useApi<BusDetail>(withQuery('/api/thread/entry', { ...thread, entry: id }));
@@ -18,6 +20,11 @@ export function EntryPanel({ thread, id }: { thread: ThreadKey; id: string }) {
           <Link href={spanAddress(entry.traceId, entry.spanId)}>Open its run</Link>
         )}
       </header>
+      {entry.type === 'commit' && entry.cause && (
+        <p>
+          Caused by <Link href={changed({ ...UNFILTERED, entry: entry.cause.id })}>{entry.cause.type}</Link>
+        </p>
+      )}
       {entry.type === 'commit' ? <Diff commit={entry} /> : <Value value={entry.event} />}
       <section aria-label="State">
         <h3>
@@ -29,7 +36,7 @@ export function EntryPanel({ thread, id }: { thread: ThreadKey; id: string }) {
           )}
         </h3>
         {state === undefined ? (
-          <p class="muted">Unknown: the patches that lead here were not all recorded.</p>
+          <p class="muted">Unknown: the commits that lead here were not all recorded.</p>
         ) : (
           <Value value={state} />
         )}

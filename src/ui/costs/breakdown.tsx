@@ -1,64 +1,48 @@
-import { Link } from 'wouter-preact';
-import type { Costs, Dimension, Totals } from '../../ledger/queries/shapes.js';
-import { useQuery, withQuery } from '../address.js';
-import { count, dollars, roundDollars } from '../format.js';
+import type { ComponentChildren } from 'preact';
+import type { SpendGroup } from '../../ledger/queries/shapes.js';
+import { useFilter, withQuery } from '../address.js';
+import { BEHIND, group } from '../filter/behind.js';
+import { titleOf } from '../filter/filter.js';
+import { RunsLink } from '../filter/runs-link.js';
+import { count, decimalsFor, dollars } from '../format.js';
 import { Cost, Tokens } from '../parts/figures.js';
-import { BarChart } from './bar-chart.js';
+import { DayChart } from './day-chart.js';
+import { useMeasure } from './measures.js';
 
-const MAX_BARS = 10;
-const MAX_ROWS = 500;
-const MAX_FILLED_DAYS = 366;
-const MIN_DAYS = 7;
-const DAY_MILLIS = 86_400_000;
-const NOUNS = { org: 'tenant', agent: 'agent', model: 'model', day: 'day' };
+const MAX_ROWS = 200;
 
-const COST = { title: 'Cost', of: (totals: Totals) => totals.usd, format: dollars, tick: roundDollars };
-const MEASURES = new Map([
-  ['tokens', { title: 'Tokens', of: (totals: Totals) => totals.tokens, format: count, tick: count }],
-  ['calls', { title: 'Calls', of: (totals: Totals): number | undefined => totals.calls, format: count, tick: count }],
-]);
-
-type Bar = { name: string; value: number | undefined };
-
-/** Days without calls get their place on the axis too. */
-function everyDay(bars: Bar[], { from }: Record<string, string | undefined>): Bar[] {
-  const last = Date.parse(bars.at(-1)?.name ?? '');
-  const first = Math.min(Date.parse(bars[0]?.name ?? ''), from ? Infinity : last - (MIN_DAYS - 1) * DAY_MILLIS);
-  const length = (last - first) / DAY_MILLIS + 1;
-  if (length > MAX_FILLED_DAYS) return bars;
-  const known = new Map(bars.map((bar) => [bar.name, bar]));
-  return Array.from({ length }, (_, day) => {
-    const name = new Date(first + day * DAY_MILLIS).toISOString().slice(0, 10);
-    return known.get(name) ?? { name, value: 0 };
-  });
+interface Props {
+  dimension: string;
+  groups: SpendGroup[];
+  /** How many groups there are, if these are only some. */
+  total?: number;
+  children?: ComponentChildren;
 }
 
-export function Breakdown({ dimension, groups }: { dimension: Dimension; groups: Costs['by'][Dimension] }) {
-  const query = useQuery();
-  const measure = MEASURES.get(query.measure ?? '') ?? COST;
-  const noun = NOUNS[dimension];
-  const title = `${measure.title} by ${noun}`;
+export function Breakdown({ dimension, groups, total = groups.length, children }: Props) {
+  const measure = useMeasure();
   const isDay = dimension === 'day';
-  const rows = groups.map((group) => ({ ...group, value: measure.of(group.totals) }));
-  if (!isDay) rows.sort((a, b) => (b.value ?? -1) - (a.value ?? -1));
-  const bars = rows.map(({ name = `(no ${noun})`, value }) => ({ name, value }));
-  const runsOf = (name: string) =>
-    withQuery('/runs', { org: query.org, [dimension === 'model' ? 'q' : dimension]: name });
+  const noun = titleOf(dimension).replace(/^./, (first) => first.toLowerCase());
+  const size = ({ totals }: SpendGroup) => measure.of(totals) ?? -1;
+  const rows = (isDay ? groups.toReversed() : groups.toSorted((a, b) => size(b) - size(a))).slice(0, MAX_ROWS);
+  const most = Math.max(...rows.map(size), Number.MIN_VALUE);
+  const decimals = decimalsFor(rows.flatMap(({ totals }) => [totals.usd, totals.estimateUsd]));
   return (
     <section class="card breakdown" aria-label={`By ${noun}`}>
-      <h2>
-        {title}{' '}
-        <span class="muted">
-          {isDay ? 'in UTC' : bars.length > MAX_BARS && `the top ${MAX_BARS} of ${count(bars.length)}`}
-        </span>
-      </h2>
-      <BarChart
-        label={title}
-        bars={isDay ? everyDay(bars, query) : bars.slice(0, MAX_BARS)}
-        format={measure.format}
-        tick={measure.tick}
-        upright={isDay}
-      />
+      <header>
+        <h2>
+          {measure.title} by {noun}{' '}
+          <span class="muted">
+            {isDay && 'in UTC '}
+            {total > rows.length && `${count(rows.length)} of ${count(total)}`}
+          </span>
+        </h2>
+        {children}
+        <a href={withQuery('/api/costs.csv', { ...useFilter(), by: dimension })} download={`costs-by-${noun}.csv`}>
+          CSV
+        </a>
+      </header>
+      {isDay && <DayChart groups={groups} />}
       <div class="scrolls">
         <table>
           <thead>
@@ -70,33 +54,40 @@ export function Breakdown({ dimension, groups }: { dimension: Dimension; groups:
             </tr>
           </thead>
           <tbody>
-            {(isDay ? rows.toReversed() : rows).slice(0, MAX_ROWS).map(({ name, totals }) => (
-              <tr key={name ?? ''}>
-                <td class="name" title={name}>
-                  {name === undefined ? (
-                    <span class="unknown">no {noun}</span>
-                  ) : isDay ? (
-                    name
-                  ) : (
-                    <Link href={runsOf(name)}>{name}</Link>
-                  )}
-                </td>
-                <td class="number">{count(totals.calls)}</td>
-                <td class="number">
-                  <Tokens totals={totals} />
-                </td>
-                <td class="number">
-                  <Cost totals={totals} />
-                </td>
-              </tr>
-            ))}
+            {rows.map((row) => {
+              const { name, totals } = row;
+              const own = group(dimension, name);
+              return (
+                <tr key={name ?? ''}>
+                  <td class="name">
+                    <RunsLink to={{ ...measure.behind, ...own }}>
+                      {name ?? <span class="unknown">no {noun}</span>}
+                      {!isDay && <span class="share" style={{ width: `${(100 * Math.max(0, size(row))) / most}%` }} />}
+                    </RunsLink>
+                  </td>
+                  <td class="number">
+                    <RunsLink to={{ ...BEHIND.cost, ...own }}>{count(totals.calls)}</RunsLink>
+                  </td>
+                  <td class="number">
+                    <RunsLink to={{ ...BEHIND.tokens, ...own }}>
+                      <Tokens totals={totals} />
+                    </RunsLink>
+                  </td>
+                  <td class="number">
+                    <RunsLink to={{ ...BEHIND.cost, ...own }}>
+                      <Cost totals={totals} decimals={decimals} />
+                    </RunsLink>
+                    {totals.estimateUsd !== undefined && (
+                      <RunsLink to={{ ...BEHIND.estimates, ...own }} title="An estimate of the unpriced calls">
+                        <small>≈ {dollars(totals.estimateUsd, decimals)}</small>
+                      </RunsLink>
+                    )}
+                  </td>
+                </tr>
+              );
+            })}
           </tbody>
         </table>
-        {rows.length > MAX_ROWS && (
-          <p class="muted">
-            <code>spanledger report --by {dimension}</code> lists all {count(rows.length)}.
-          </p>
-        )}
       </div>
     </section>
   );

@@ -24,3 +24,8 @@ export function moveFocus(event: KeyboardEvent): HTMLElement | undefined {
   row?.focus();
   return row;
 }
+
+/** Scrolls a list just far enough to show a row. */
+export function keepInSight(box: HTMLElement, top: number, height: number): void {
+  box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + height - box.clientHeight));
+}

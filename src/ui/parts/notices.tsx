@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { Link } from 'wouter-preact';
 import type { Answer } from '../live.js';
 
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }) {
@@ -10,7 +11,13 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
-export function Notice({ tone = 'info', children }: { tone?: 'info' | 'warn'; children: ComponentChildren }) {
+export const NoSuchPage = () => (
+  <Empty title="There is no such page">
+    <Link href="/runs">Show the runs</Link>
+  </Empty>
+);
+
+export function Notice({ tone = 'info', children }: { tone?: 'info' | 'warn' | 'bad'; children: ComponentChildren }) {
   return (
     <p role="note" class={`notice ${tone}`}>
       {children}

@@ -34,8 +34,8 @@ export function Agents({ run, graph }: RunDetail) {
               {graph.handoffs.map(({ spanId, from, to, hash, basis, privacy }, index) => (
                 <tr key={spanId}>
                   <td class="muted">{index + 1}</td>
-                  <td class="name">{from}</td>
-                  <td class="name">{to}</td>
+                  <td>{from}</td>
+                  <td>{to}</td>
                   <td>
                     <Link href={spanAddress(run.traceId, spanId)}>
                       <code>{hash}</code>

@@ -24,9 +24,13 @@ export function eventGist(any: AnyEvent): string {
     case 'agent.state.change':
       return joined(metadata?.tag, `${shortHash(payload.state.before_hash)} → ${shortHash(payload.state.after_hash)}`);
     case 'policy.violation':
-      return payload.violation.root_cause;
+      return joined(payload.violation.root_cause, ...[payload.violation.details.policy_types].flat());
     case 'evaluation.result':
-      return joined(payload.evaluation.name, payload.evaluation.score?.toFixed(2) ?? 'failed');
+      return joined(
+        payload.evaluation.name,
+        payload.evaluation.node_key,
+        payload.evaluation.score?.toFixed(2) ?? 'failed',
+      );
     default:
       return clip(JSON.stringify(payload), 300);
   }

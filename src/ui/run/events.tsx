@@ -4,7 +4,7 @@ import type { AnyEvent, EventList, RunDetail } from '../../ledger/queries/shapes
 import { spanAddress, useQuery, withQuery } from '../address.js';
 import { timeOfDay } from '../format.js';
 import { useApi } from '../live.js';
-import { Choice, Pager } from '../parts/filters.js';
+import { Choice, Pager } from '../parts/controls.js';
 import { moveFocus } from '../parts/keys.js';
 import { Empty, Pending } from '../parts/notices.js';
 import { Value } from '../parts/value.js';
@@ -44,7 +44,7 @@ function EventRow({ event }: { event: AnyEvent }) {
           <time class="muted">{timeOfDay(Number(event.timestamp_ns) / 1e6)}</time>
           <code>{event.event_type}</code>
           <span class="line">{event.agent_name}</span>
-          <span class="line muted">{eventGist(event)}</span>
+          <bdi class="line muted">{eventGist(event)}</bdi>
         </summary>
         {open && (
           <div class="opened">

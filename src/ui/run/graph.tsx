@@ -1,7 +1,7 @@
 import { Graph as Layout, layout, type Point } from '@dagrejs/dagre';
 import { useMemo } from 'preact/hooks';
 import type { AgentGraph } from '../../ledger/queries/shapes.js';
-import { clip, count, plural, shortHash } from '../format.js';
+import { clipMiddle, count, plural, shortHash } from '../format.js';
 import { Notice } from '../parts/notices.js';
 
 const NODE = { width: 210, height: 58 };
@@ -80,7 +80,7 @@ export function Graph({ graph }: { graph: AgentGraph }) {
           <g key={name} class="node" transform={`translate(${place.x},${place.y})`}>
             <title>{name}</title>
             <rect x={-NODE.width / 2} y={-NODE.height / 2} {...NODE} rx={9} />
-            <text y={-3}>{clip(name, 24)}</text>
+            <text y={-3}>{clipMiddle(name, 24)}</text>
             <text y={15} class="note">
               {modelCalls + toolCalls === 0
                 ? 'no calls of its own'

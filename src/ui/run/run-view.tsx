@@ -1,40 +1,43 @@
-import { Link } from 'wouter-preact';
+import { Link, useParams } from 'wouter-preact';
 import type { RunDetail } from '../../ledger/queries/shapes.js';
-import { runAddress, withQuery } from '../address.js';
-import { count, duration, moment, plural } from '../format.js';
+import { runPath, useQuery, viewAddress, withQuery } from '../address.js';
+import { plural } from '../format.js';
 import { useApi } from '../live.js';
-import { None, Score, SpendTiles, Status, Tile } from '../parts/figures.js';
-import { ContentOff, Notice, Pending } from '../parts/notices.js';
+import { ContentOff, NoSuchPage, Notice, Pending } from '../parts/notices.js';
 import { Agents } from './agents.js';
-import { Conversation } from './conversation.js';
+import { RunConversation } from './conversation.js';
 import { Events } from './events.js';
+import { RunHeading, RunTiles } from './run-summary.js';
 import { Waterfall } from './waterfall.js';
 
 const TABS = [
-  { tab: undefined, label: 'Waterfall', View: Waterfall },
+  { tab: '', label: 'Waterfall', View: Waterfall },
   { tab: 'agents', label: 'Agents and handoffs', View: Agents },
-  { tab: 'conversation', label: 'Conversation', View: Conversation },
+  { tab: 'conversation', label: 'Conversation', View: RunConversation },
   { tab: 'events', label: 'Events', View: Events },
 ] as const;
 
-export type RunAddress = { traceId: string; spanId?: string; tab?: string };
+const tabNamed = (name = '') => TABS.find(({ tab }) => tab === name.toLowerCase());
 
-export function RunView({ traceId, spanId, tab }: RunAddress) {
+export function RunView() {
+  const { traceId = '', spanId, tab } = useParams<{ traceId: string; spanId?: string; tab?: string }>();
+  // A tab may follow the trace id directly.
+  const hasSpan = tab !== undefined || !tabNamed(spanId);
+  const current = tabNamed(hasSpan ? tab : spanId);
+  if (!current || (hasSpan && !/^[0-9a-f]{16}$/i.test(spanId ?? ''))) return <NoSuchPage />;
+  return <Run key={traceId} traceId={traceId} spanId={hasSpan ? spanId : undefined} current={current} />;
+}
+
+function Run({ traceId, spanId, current }: { traceId: string; spanId?: string; current: (typeof TABS)[number] }) {
+  const { span } = useQuery();
   const answer = useApi<RunDetail>(withQuery('/api/run', { traceId, spanId }));
   const detail = answer.data;
   if (!detail) return <Pending answer={answer} />;
   const { run } = detail;
-  const current = TABS.find((each) => each.tab === tab) ?? TABS[0];
+  const path = runPath({ traceId: run.traceId, spanId: spanId ?? run.spanId });
   return (
     <>
-      <div class="heading">
-        <Link href="/runs" class="crumb">
-          Runs
-        </Link>
-        <h1>{run.name}</h1>
-        <Status status={run.status} />
-      </div>
-      <Provenance {...detail} />
+      <RunHeading {...detail} />
       {run.rootMissing && (
         <Notice tone="warn">
           <strong>This run's root span has not arrived.</strong> It is still running, or its process stopped first. The
@@ -47,25 +50,15 @@ export function RunView({ traceId, spanId, tab }: RunAddress) {
           {detail.spans.find((span) => span.invalid)?.invalid}
         </Notice>
       )}
-      {!detail.hasContent && run.org !== undefined && <ContentOff missing="Prompts, answers and tool data" />}
-      <dl class="tiles">
-        <Tile label="Duration" note={plural(run.spans, 'span')}>
-          {run.rootMissing && '≥ '}
-          {duration(run.duration)}
-        </Tile>
-        <SpendTiles totals={run.spend} judges={run.judgeSpend} />
-        <Tile label="Violations">{count(run.violations)}</Tile>
-        <Tile label="Scores">
-          <div class="badges">
-            {run.scores.length === 0 ? <None /> : run.scores.map((score) => <Score key={score.judge} {...score} />)}
-          </div>
-        </Tile>
-      </dl>
+      {!detail.hasContent && !run.rootMissing && run.org !== undefined && (
+        <ContentOff missing="Prompts, answers and tool data" />
+      )}
+      <RunTiles run={run} eventsOf={(type) => viewAddress(`${path}/events`, { span, type })} />
       <nav aria-label="This run" class="tabs ruled">
         {TABS.map((each) => (
           <Link
             key={each.label}
-            href={each.tab ? `${runAddress(run)}/${each.tab}` : runAddress(run)}
+            href={viewAddress(each.tab ? `${path}/${each.tab}` : path, { span })}
             aria-current={each === current ? 'page' : undefined}
           >
             {each.label}
@@ -74,31 +67,5 @@ export function RunView({ traceId, spanId, tab }: RunAddress) {
       </nav>
       <current.View {...detail} />
     </>
-  );
-}
-
-function Provenance({ run, thread }: RunDetail) {
-  const facts = {
-    Tenant: run.org ?? 'no tenant',
-    Framework: run.framework,
-    Started: moment(run.start),
-    Conversation: run.conversation && (
-      <Link href={withQuery('/runs', { q: run.conversation })}>{run.conversation}</Link>
-    ),
-    State: thread && <Link href={withQuery('/bus', { ...thread })}>Open in the bus inspector</Link>,
-    Trace: <code>{run.traceId}</code>,
-  };
-  return (
-    <dl class="provenance">
-      {Object.entries(facts).map(
-        ([name, value]) =>
-          value && (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ),
-      )}
-    </dl>
   );
 }

@@ -1,11 +1,17 @@
+import { Spanledger } from '../../core/events/attributes.js';
 import type { RunSummary, SpanDetail, SpanRow } from '../../ledger/queries/shapes.js';
 import { withQuery } from '../address.js';
 import { duration } from '../format.js';
 import { useApi } from '../live.js';
-import { tokenSplit } from '../parts/figures.js';
 import { Notice, Pending } from '../parts/notices.js';
+import { tokenSplit } from '../parts/tiles.js';
 import { Facts, Value } from '../parts/value.js';
 import { eventGist } from './event-gist.js';
+
+function policiesIn(detail: SpanDetail | undefined): string | undefined {
+  const policies = detail?.attributes[Spanledger.guardrailPolicies];
+  return Array.isArray(policies) ? policies.join(', ') : undefined;
+}
 
 export function SpanPanel({ run, span }: { run: RunSummary; span: SpanRow }) {
   const answer = useApi<SpanDetail>(withQuery('/api/span', { traceId: run.traceId, spanId: span.spanId }));
@@ -17,6 +23,7 @@ export function SpanPanel({ run, span }: { run: RunSummary; span: SpanRow }) {
         facts={{
           Status: span.status,
           Error: detail?.error,
+          Policy: policiesIn(detail),
           Starts: `${duration(Math.max(0, span.start - run.start))} into the run`,
           Duration: span.duration > 0 ? duration(span.duration) : undefined,
           Tokens: span.spend?.tokens ? tokenSplit(span.spend) : undefined,
@@ -30,7 +37,7 @@ export function SpanPanel({ run, span }: { run: RunSummary; span: SpanRow }) {
             <details key={event.event_id} open={index === 0}>
               <summary>
                 <code>{event.event_type}</code>
-                <span class="gist">{eventGist(event)}</span>
+                <bdi class="gist">{eventGist(event)}</bdi>
               </summary>
               <Value value={{ payload: event.payload, metadata: event.metadata }} />
             </details>

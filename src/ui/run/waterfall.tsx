@@ -1,20 +1,22 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { navigate } from 'wouter-preact/use-browser-location';
 import type { RunDetail, SpanRow } from '../../ledger/queries/shapes.js';
-import { setQuery, useQuery } from '../address.js';
-import { duration } from '../format.js';
+import { setQuery, spanAddress, useQuery } from '../address.js';
+import { decimalsFor, duration } from '../format.js';
 import { Cost } from '../parts/figures.js';
-import { moveTo } from '../parts/keys.js';
+import { keepInSight, moveTo } from '../parts/keys.js';
 import { SpanPanel } from './span-panel.js';
 
 const ROW_HEIGHT = 28;
 const SPARE_ROWS = 10;
 const MAX_INDENT = 12;
+const NAME_END = 12;
 // The kind is shown beside the name, so the name need not repeat it.
 const OPERATION = /^(invoke_agent|invoke_workflow|chat|execute_tool|handoff|state|guardrail|violation|evaluate) /;
 
 /** Only the rows in sight are drawn, so a run of any length opens at once. */
-export function Waterfall({ run, spans }: RunDetail) {
-  const { span: chosen } = useQuery();
+export function Waterfall({ run, spans, failedSpanId }: RunDetail) {
+  const chosen = useQuery().span?.toLowerCase() ?? failedSpanId;
   const index = Math.max(
     0,
     spans.findIndex((span) => span.spanId === chosen),
@@ -28,16 +30,22 @@ export function Waterfall({ run, spans }: RunDetail) {
   const latest = run.start + 2 * run.duration;
   const end = spans.reduce((max, span) => (span.start > latest ? max : Math.max(max, span.start + span.duration)), 0);
   const length = Math.max(end - run.start, 0.001);
+  const scale = { start: run.start, length, decimals: decimalsFor(spans.map(({ spend }) => spend?.usd)) };
 
-  useLayoutEffect(() => {
-    const box = scroller.current as HTMLElement;
-    const top = index * ROW_HEIGHT;
-    box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + ROW_HEIGHT - box.clientHeight));
-  }, [selected?.spanId]);
+  useLayoutEffect(
+    () => keepInSight(scroller.current as HTMLElement, index * ROW_HEIGHT, ROW_HEIGHT),
+    [selected?.spanId],
+  );
+
+  function select({ spanId }: SpanRow) {
+    // Runs without their roots may be shown as one, and come apart later. The address then follows the span.
+    if (run.rootMissing) navigate(spanAddress(run.traceId, spanId), { replace: true });
+    else setQuery({ span: spanId });
+  }
 
   function onKeyDown(event: KeyboardEvent) {
     const next = moveTo(event, spans, index);
-    if (next) setQuery({ span: next.spanId });
+    if (next) select(next);
   }
 
   return (
@@ -65,7 +73,7 @@ export function Waterfall({ run, spans }: RunDetail) {
         >
           <div style={{ height: spans.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}>
             {visible.map((span) => (
-              <Row key={span.spanId} span={span} selected={span === selected} start={run.start} length={length} />
+              <Row key={span.spanId} span={span} selected={span === selected} onSelect={select} {...scale} />
             ))}
           </div>
         </div>
@@ -75,7 +83,16 @@ export function Waterfall({ run, spans }: RunDetail) {
   );
 }
 
-function Row({ span, selected, start, length }: { span: SpanRow; selected: boolean; start: number; length: number }) {
+interface RowProps {
+  span: SpanRow;
+  selected: boolean;
+  start: number;
+  length: number;
+  decimals: number;
+  onSelect(span: SpanRow): void;
+}
+
+function Row({ span, selected, start, length, decimals, onSelect }: RowProps) {
   const left = Math.max(0, Math.min(1, (span.start - start) / length));
   const width = Math.min(span.duration / length, 1 - left);
   const trouble = span.invalid ? 'invalid' : span.status === 'succeeded' ? undefined : span.status;
@@ -89,11 +106,11 @@ function Row({ span, selected, start, length }: { span: SpanRow; selected: boole
       aria-selected={selected}
       data-kind={span.kind}
       style={{ height: ROW_HEIGHT }}
-      onClick={() => setQuery({ span: span.spanId })}
+      onClick={() => onSelect(span)}
     >
       <span class="label" title={span.name} style={{ paddingLeft: Math.min(span.depth, MAX_INDENT) * 14 }}>
         <span class="kind">{span.kind ?? 'span'}</span>
-        <span class="line">{span.kind ? span.name.replace(OPERATION, '') : span.name}</span>
+        <Name text={span.kind ? span.name.replace(OPERATION, '') : span.name} />
         {trouble && (
           <span class="badge status" data-status={trouble}>
             {trouble}
@@ -107,7 +124,18 @@ function Row({ span, selected, start, length }: { span: SpanRow; selected: boole
         />
       </span>
       <span class="number muted">{span.duration > 0 && duration(span.duration)}</span>
-      <span class="number">{span.spend && <Cost totals={span.spend} />}</span>
+      <span class="number">{span.spend && <Cost totals={span.spend} decimals={decimals} />}</span>
     </div>
+  );
+}
+
+/** A row has one line, and long names often differ only in their ends. So the cut is made before the end. */
+function Name({ text }: { text: string }) {
+  if (text.length <= 2 * NAME_END || !/^[ -~]*$/.test(text)) return <bdi class="line">{text}</bdi>;
+  return (
+    <span class="cut">
+      <span class="line">{text.slice(0, -NAME_END)}</span>
+      <span>{text.slice(-NAME_END)}</span>
+    </span>
   );
 }

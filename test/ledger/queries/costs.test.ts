@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { cli } from '../../cli/helpers.js';
 import { modelSpan, runSpan, scoreSpan, serve } from '../../server/support.js';
 
 const DAY = 86_400_000;
@@ -57,7 +58,15 @@ test('a failed judge is counted, and is no score of 0', async () => {
   const { scores } = await (await serveSpend()).get('costs');
   expect(scores).toEqual([
     { judge: 'tone', node: 'Local', scored: 0, failed: 1, histogram: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0] },
-    { judge: 'tone', node: 'Planner', mean: 0.75, scored: 2, failed: 1, histogram: [0, 0, 0, 0, 0, 1, 0, 0, 0, 1] },
+    {
+      judge: 'tone',
+      node: 'Planner',
+      mean: 0.75,
+      lowest: 0.5,
+      scored: 2,
+      failed: 1,
+      histogram: [0, 0, 0, 0, 0, 1, 0, 0, 0, 1],
+    },
   ]);
 });
 
@@ -69,4 +78,27 @@ test('the tenant and the days filter both spend and scores', async () => {
     scores: [{}, { mean: 0.5 }],
   });
   expect(await get('costs', { org: 'globex' })).toMatchObject({ total: { calls: 0 }, scores: [] });
+});
+
+test('a judge without a tenant is not in the spend without a tenant', async () => {
+  const { post, get } = await serve();
+  const own = { 'spanledger.org_id': undefined };
+  await post(
+    modelSpan({ id: 1, usd: 1, ...own }),
+    modelSpan({ trace: 2, id: 1, usd: 2, ...own, 'spanledger.purpose': 'evaluation' }),
+  );
+  expect(await get('costs')).toMatchObject({ withoutTenant: { usd: 1 }, judges: { usd: 2 } });
+});
+
+test('latency is given by nearest rank', async () => {
+  const { post, get } = await serve();
+  await post(...Array.from({ length: 100 }, (_, index) => modelSpan({ trace: index + 1, id: 1, end: index + 1 })));
+  expect(await get('costs/latency')).toEqual({ models: [{ name: 'gpt-4o', percentiles: [50, 95, 99] }] });
+});
+
+test('the download is the file that report writes', async () => {
+  const { request, dataDir } = await serveSpend();
+  const csv = await (await request('/api/costs.csv', { by: 'model', org: 'acme' })).text();
+  expect(csv).toContain('gpt-4o,agent,2,200');
+  expect(csv).toBe((await cli(['report', dataDir, '--by', 'model', '--org', 'acme', '--format', 'csv'])).out);
 });

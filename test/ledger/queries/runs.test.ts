@@ -166,9 +166,12 @@ test.each([
   ['/api/runs', { page: '0' }, 400, 'page must be'],
   ['/api/runs', { sort: 'constructor' }, 400, 'sort must be one of duration, tokens, cost'],
   ['/api/costs', { from: '2026-02-30' }, 400, 'must be days'],
-  ['/api/run', { traceId: 'nope' }, 404, 'No such run'],
+  ['/api/costs', { from: '2026-03-02', to: '2026-03-01' }, 400, 'From (2026-03-02) is after To'],
+  ['/api/costs.csv', { by: 'run' }, 400, 'by must be one of'],
+  ['/api/run', { traceId: 'nope' }, 400, '32 hexadecimal digits'],
+  ['/api/run', { traceId: hex(1, 32) }, 404, 'No such run'],
   ['/api/thread', {}, 404, 'No such thread'],
-  ['/package.json', {}, 404, 'Nothing is served'],
+  ['/api/package.json', {}, 404, 'Nothing is served'],
 ])('%s with %j is refused with its cause', async (path, query, status, message) => {
   const response = await (await serve()).request(path, query);
   expect([response.status, (await response.json()).message]).toEqual([status, expect.stringContaining(message)]);
@@ -222,4 +225,40 @@ test("the graph counts emitted model calls, as the run's total does", async () =
   await flush();
   const { graph } = await get('run', idsOf((await get('runs')).items[0]));
   expect(graph.agents).toEqual([{ name: 'Clerk', modelCalls: 1, toolCalls: 0 }]);
+});
+
+test('runs that are still going are listed under their own names, and keep their ids', async () => {
+  const { recorder, tracer, flush, get } = await serve();
+  const [left, right] = tracer.startActiveSpan('GET /', () =>
+    ['Left', 'Right'].map((name) => recorder.startAgent({ name })),
+  );
+  right.toolCall({ name: 'search' });
+  const listed = async () => {
+    await flush();
+    const { items } = await get('runs', { order: 'asc' });
+    return items.map(({ name, status, spans, spanId }) => ({ spanId, text: `${name} ${status} ${spans}` }));
+  };
+  await expect
+    .poll(listed, { timeout: 20_000 })
+    .toMatchObject([{ text: 'Left incomplete 1' }, { text: 'Right incomplete 2' }]);
+  const [first, second] = await listed();
+  left.end();
+  right.end();
+  expect(await listed()).toEqual([
+    { ...first, text: 'Left succeeded 1' },
+    { ...second, text: 'Right succeeded 2' },
+  ]);
+}, 30_000);
+
+test('a failed run names the step that ended it, and not one that it got over', async () => {
+  const { post, get } = await serve();
+  const failed = { 'spanledger.run_status': 'failed' };
+  await post(
+    runSpan({ id: 1, end: 100, ...failed }),
+    modelSpan({ id: 2, parent: 1, ...failed }),
+    span({ id: 3, parent: 1, kind: 'step', start: 20, end: 90, ...failed }),
+    modelSpan({ id: 4, parent: 3, start: 30, ...failed }),
+    scoreSpan({ id: 5, parent: 1, start: 200 }),
+  );
+  expect((await get('run', { traceId: hex(1, 32) })).failedSpanId).toBe(hex(4));
 });

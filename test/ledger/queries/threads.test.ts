@@ -156,3 +156,46 @@ test('a commit follows its event even if the clocks disagree, and both can be fi
   expect(await shown({ path: '/cart/items' })).toBe('agui.snapshot');
   expect(await shown({ path: '/cart/other' })).toBe('');
 });
+
+test('a pointer matches whole segments, and the items that a removal shifts', async () => {
+  const { post, get } = await serveBus();
+  const items = Array.from({ length: 13 }, (_, qty) => ({ qty }));
+  const states = [
+    {},
+    { items: [] },
+    { items: items.slice(0, 1) },
+    { items },
+    { items: items.with(12, 0) },
+    { items: items.with(12, 0).slice(1) },
+  ];
+  const patches = [
+    [{ op: 'add', path: '/items', value: [] }],
+    [{ op: 'add', path: '/items/0', value: items[0] }],
+    [{ op: 'replace', path: '/items', value: items }],
+    [{ op: 'replace', path: '/items/12', value: 0 }],
+    [{ op: 'remove', path: '/items/0' }],
+  ];
+  const commitAt = (patch, n) =>
+    commitSpan({ id: n + 1, start: n, before: states[n], after: states[n + 1], tag: `${n}`, patch });
+  await post(...patches.map(commitAt));
+  for (const path of ['/items/1/qty', '/items/1']) {
+    expect((await get('thread', { ...THREAD, path })).items.map(({ tag }) => tag)).toEqual(['2', '4']);
+  }
+});
+
+test.each([
+  ['the thread is opened again', {}, { state: {}, verified: true }],
+  ['a missing commit', { a: 2 }, {}],
+])('after %s, an event does not get the old state', async (_, before, expected) => {
+  const { post, details } = await serveBus();
+  const adding = (key) => ({ tag: 'agui.delta', patch: [{ op: 'add', path: `/${key}`, value: 1 }] });
+  const log = JSON.stringify([{ type: 'RUN_STARTED' }, { type: 'STATE_DELTA', at: NOON + 101 }]);
+  await post(
+    commitSpan({ id: 1, start: 0, before: {}, after: { a: 1 }, ...adding('a') }),
+    runSpan({ id: 2, start: 100, ...inThread, 'spanledger.source.events': log }),
+    commitSpan({ id: 3, parent: 2, start: 102, before, after: { ...before, b: 1 }, ...adding('b') }),
+  );
+  const [, { entry, ...started }, delta, commit] = await details();
+  expect([entry.event.type, started]).toEqual(['RUN_STARTED', expected]);
+  expect(commit.entry.cause).toEqual({ id: delta.entry.id, type: 'STATE_DELTA' });
+});

@@ -10,6 +10,8 @@ import { bearer, serveTeam, tokenOf } from './support.js';
 
 const ORG = 'spanledger.org_id';
 const LIVE = '/api/live';
+/** Its key and time are each server's own. */
+const SEALS = '/api/seals';
 const HASH = `sha256:${'0'.repeat(64)}`;
 
 /** Every route that the server has, but for the page's own files. */
@@ -50,15 +52,17 @@ const idsOf = (trace, id) => ({ traceId: hex(trace, 32), spanId: hex(id) });
 const QUERIES = [
   {},
   { q: 'zeta' },
+  { of: 'label.user', key: 'user', by: 'org' },
+  ...['org', 'model', 'judge'].map((of) => ({ of })),
   { model: 'zeta-model' },
-  ...['acme', 'zeta'].map((org) => ({ org, thread: 'thread', entry: hex(5) })),
+  ...['acme', 'zeta'].map((org) => ({ org, thread: 'thread', conversation: 'thread', entry: hex(5) })),
   ...[idsOf(1, 1), idsOf(1, 4), idsOf(1, 8), idsOf(2, 4), idsOf(3, 2), idsOf(4, 1)],
 ];
 
 async function answersOf(server, name) {
   const answers = {};
   for (const { method, path } of routesOf(server)) {
-    if (method !== 'GET' || path === LIVE) continue;
+    if (method !== 'GET' || path === LIVE || path === SEALS) continue;
     for (const query of QUERIES) {
       const response = await server.ask(name, path, query);
       answers[`${path} ${JSON.stringify(query)}`] = [response.status, await response.text()];

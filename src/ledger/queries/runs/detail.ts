@@ -4,15 +4,16 @@ import type { OtlpSpan } from '../../../core/otlp/read-json.js';
 import { textOf } from '../../files/text-of.js';
 import type { Outline } from '../../store/outline.js';
 import type { Snapshot } from '../../store/span-index.js';
-import { spendOf } from '../../store/spend.js';
+import { isJudge, spendOf } from '../../store/spend.js';
 import { totalsOf } from '../figures.js';
 import { pageOf, type Query } from '../query.js';
-import type { EventList, RunDetail, RunSummary, SpanDetail, SpanRow, ThreadKey } from '../shapes.js';
+import type { EventList, RunDetail, RunSummary, SpanDetail, SpanRow } from '../shapes.js';
 import { eventsOf, timeOf } from '../span-events.js';
+import { eventId } from '../threads/entries.js';
 import { agentGraph } from './agent-graph.js';
 import { type FoundRun, openSpans } from './find.js';
 import { summariesOf } from './summary.js';
-import { depthFirst } from './tree.js';
+import { type Branch, depthFirst } from './tree.js';
 
 const EVENTS_A_PAGE = 200;
 
@@ -28,26 +29,38 @@ export async function runDetail(snapshot: Snapshot, { run, key }: FoundRun): Pro
   return {
     run: (await summariesOf(snapshot, [key]))[0] as RunSummary,
     spans: tree.map(({ outline, depth }): SpanRow => {
-      const { spanId, name, kind, startMillis: start, duration, status } = outline;
+      const { spanId, name, kind, startMillis: start, duration } = outline;
+      const status = outline.violation ? 'tripped' : outline.status;
       const spend = outline.charge && totalsOf(spendOf(outline));
       return { spanId, name, kind, depth, start, duration, status, spend, invalid: reasons.get(spanId) };
     }),
     graph: agentGraph(tree, spans),
     hasContent: members.some(({ hasContent }) => hasContent),
-    thread: members.map(threadKeyOf).find(Boolean),
+    failedSpanId: run.status === 'failed' ? firstCause(tree)?.spanId : undefined,
+    thread: threadOf(members),
   };
 }
 
-function threadKeyOf({ thread, orgId, conversationId }: Outline): ThreadKey | undefined {
-  return thread && { org: orgId as string, scope: thread.scope, thread: conversationId as string };
+/** A failure rises through the spans above it. Of those at which one began, the last to end is what ended the run. */
+function firstCause(tree: Branch[]): Outline | undefined {
+  const failed = tree.filter(({ outline }) => (outline.status === 'failed' || outline.violation) && isWork(outline));
+  const holdsNext = (branch: Branch, next: Branch | undefined) => next !== undefined && next.index <= branch.last;
+  const origins = failed.filter((branch, index) => !holdsNext(branch, failed[index + 1]));
+  return origins.map(({ outline }) => outline).sort((a, b) => b.endMillis - a.endMillis)[0];
 }
 
-export function eventsInOrder(spans: OtlpSpan[], wants?: (type: string) => boolean) {
-  return spans.flatMap((span) => eventsOf(span, wants)).sort((a, b) => timeOf(a) - timeOf(b));
+const isWork = (outline: Outline): boolean => outline.kind !== 'evaluation' && !isJudge(outline);
+
+function threadOf(members: readonly Outline[]): RunDetail['thread'] {
+  const inThread = members.filter(({ thread }) => thread);
+  const first = inThread.find(({ kind }) => kind === 'state') ?? inThread[0];
+  if (!first) return undefined;
+  const entry = first.kind === 'state' ? first.spanId : first.hasContent ? eventId(first.spanId, 0) : undefined;
+  return { org: first.orgId as string, scope: first.thread?.scope, thread: first.conversationId as string, entry };
 }
 
 export function runEvents(spans: OtlpSpan[], query: Query): EventList {
-  const events = eventsInOrder(spans);
+  const events = spans.flatMap((span) => eventsOf(span)).sort((a, b) => timeOf(a) - timeOf(b));
   const types = new Map<string, number>();
   for (const { event_type } of events) types.set(event_type, (types.get(event_type) ?? 0) + 1);
   const matching = events.filter(({ event_type }) => !query.type || event_type === query.type);
@@ -55,7 +68,8 @@ export function runEvents(spans: OtlpSpan[], query: Query): EventList {
 }
 
 export async function spanDetail(snapshot: Snapshot, outline: Outline): Promise<SpanDetail> {
-  const span = (await openSpans(snapshot, [outline]))[0] as OtlpSpan;
+  const [span] = await openSpans(snapshot, [outline]);
+  if (!span) return { events: [], attributes: {}, resource: {} };
   const { attributes, resource, status } = span;
   return { events: eventsOf(span), attributes, resource, error: status.message || textOf(attributes[ERROR_TYPE]) };
 }

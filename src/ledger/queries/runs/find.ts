@@ -1,4 +1,6 @@
 import type { OtlpSpan } from '../../../core/otlp/read-json.js';
+import { QueryError } from '../../query-error.js';
+import { literals } from '../../store/database.js';
 import type { Outline } from '../../store/outline.js';
 import { readBack } from '../../store/read-back.js';
 import type { Run } from '../../store/run.js';
@@ -26,10 +28,24 @@ export async function findRun(snapshot: Snapshot, filter: Filter, query: Query):
       ? (allowed.find(holds((span) => span.spanId === spanId)) ??
         allowed.find(holds((span) => (span.directParentId ?? span.parentId) === spanId)))
       : allowed[0];
-    return run && { run, key: traceKey + 1 + runs.indexOf(run) };
+    return run && { run, key: runKey(traceKey, runs.indexOf(run)) };
   });
   return found(match, 'run');
 }
+
+/** The runs with these keys, in the same order. The keys must come from rows that the asker may see. */
+export async function runsWithKeys({ database }: Snapshot, keys: readonly number[]): Promise<Run[]> {
+  const runs = new Map<number, Run>();
+  const traces = await database.all<{ key: number }>(`SELECT key FROM store.runs WHERE run IN (${literals(keys)})`);
+  for await (const parts of storedTraces(database, `key IN (${literals(traces.map(({ key }) => key))})`)) {
+    for (const part of parts) {
+      for (const [index, run] of resolveTrace(part).runs.entries()) runs.set(runKey(part.key, index), run);
+    }
+  }
+  return keys.map((key) => runs.get(key) as Run);
+}
+
+const runKey = (traceKey: number, index: number): number => traceKey + 1 + index;
 
 export async function findSpan(snapshot: Snapshot, filter: Filter, query: Query): Promise<Outline> {
   const isIt = ({ spanId }: Outline): boolean => spanId === query.spanId?.toLowerCase();
@@ -41,9 +57,10 @@ export async function findSpan(snapshot: Snapshot, filter: Filter, query: Query)
   return found(match, 'span');
 }
 
-/** These spans with their content, in our shape and as their trace makes them. */
+/** These spans with their content, in our shape and as their trace makes them. A root that is still open has none. */
 export async function openSpans(snapshot: Snapshot, outlines: readonly Outline[]): Promise<OtlpSpan[]> {
-  return (await readBack(snapshot, outlines)).map((span, index) => asResolved(span, outlines[index] as Outline));
+  const stored = outlines.filter(({ standsIn }) => !standsIn);
+  return (await readBack(snapshot, stored)).map((span, index) => asResolved(span, stored[index] as Outline));
 }
 
 const allows = ({ allowedOrg }: Filter, { orgId }: Outline): boolean =>
@@ -55,7 +72,7 @@ async function findIn<Match>(
   find: (trace: ResolvedTrace, key: number) => Match | undefined,
 ): Promise<Match | undefined> {
   const id = traceId.toLowerCase();
-  if (!/^[0-9a-f]{32}$/.test(id)) return undefined;
+  if (!/^[0-9a-f]{32}$/.test(id)) throw new QueryError('invalid', 'A trace id is 32 hexadecimal digits');
   for await (const parts of storedTraces(database, withIds([id]))) {
     for (const part of parts) {
       const match = part.id === id ? find(resolveTrace(part), part.key) : undefined;

@@ -4,6 +4,9 @@ import type { Run } from '../../store/run.js';
 export interface Branch {
   outline: Outline;
   depth: number;
+  /** Its place in the tree, and that of the last span below it. */
+  index: number;
+  last: number;
 }
 
 /** Members come with their parents first and their siblings by start time. A span without its parent is at the top. */
@@ -22,9 +25,18 @@ export function depthFirst({ members, head }: Run): Branch[] {
     const stack = [{ outline: top, depth: 0 }];
     for (let branch = stack.pop(); branch; branch = stack.pop()) {
       if (tree.has(branch.outline)) continue;
-      tree.set(branch.outline, branch);
+      tree.set(branch.outline, { ...branch, index: tree.size, last: tree.size });
       for (const outline of children.get(branch.outline.spanId) ?? []) stack.push({ outline, depth: branch.depth + 1 });
     }
   }
-  return [...tree.values()];
+  return withExtents([...tree.values()]);
+}
+
+function withExtents(tree: Branch[]): Branch[] {
+  for (const branch of tree.toReversed()) {
+    for (let next = tree[branch.last + 1]; next && next.depth > branch.depth; next = tree[branch.last + 1]) {
+      branch.last = next.last;
+    }
+  }
+  return tree;
 }

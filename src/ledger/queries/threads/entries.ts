@@ -12,13 +12,18 @@ const CAUSE_OF_TAG: ReadonlyMap<string, string> = new Map([
   ['agui.delta', 'STATE_DELTA'],
 ]);
 
+export const eventId = (spanId: string, index: number): string => `${spanId}-${index}`;
+
+/** Whether the bus answers such an event with a commit. */
+export const changesState = ({ event }: RawEvent): boolean => [...CAUSE_OF_TAG.values()].includes(event.type as string);
+
 const byTime = (a: BusEntry, b: BusEntry): number => a.at - b.at;
 
 /** A thread's commits and raw events in order. Many share a millisecond, so a commit is put next to its cause. */
 export function entriesOf(spans: OtlpSpan[]): BusEntry[] {
   const events = spans.flatMap(rawEventsOf).sort(byTime);
   const commits = spans.flatMap(commitsOf).sort(byTime);
-  const causes = causesOf(commits, events, new Map(spans.map((span) => [span.spanId, span.parentSpanId])));
+  const causes = causesOf(commits, events);
   const causing = new Set(causes.values());
   const entries: BusEntry[] = [];
   let next = 0;
@@ -29,17 +34,18 @@ export function entriesOf(spans: OtlpSpan[]): BusEntry[] {
     for (let event = events[next]; event && isDue(event); event = events[++next]) {
       entries.push({ ...event, at: Math.min(event.at, commit.at) });
     }
-    entries.push(commit);
+    const event = cause === undefined ? undefined : events[cause];
+    entries.push({ ...commit, cause: event && { id: event.id, type: String(event.event.type) } });
   }
   return entries.concat(events.slice(next));
 }
 
 /** The position of the event behind each commit. If a run's events and commits differ in number, it cannot be told. */
-function causesOf(commits: Commit[], events: RawEvent[], parents: Map<string, string | undefined>) {
+function causesOf(commits: Commit[], events: RawEvent[]) {
   const pairs = new Map<string, { commits: Commit[]; positions: number[] }>();
   for (const commit of commits) {
     const type = CAUSE_OF_TAG.get(commit.tag);
-    const key = `${parents.get(commit.spanId)}${type}`;
+    const key = `${commit.parentId}${type}`;
     if (type && !pairs.get(key)?.commits.push(commit)) pairs.set(key, { commits: [commit], positions: [] });
   }
   for (const [position, { spanId, event }] of events.entries())
@@ -53,7 +59,7 @@ function causesOf(commits: Commit[], events: RawEvent[], parents: Map<string, st
 }
 
 function commitsOf(span: OtlpSpan): Commit[] {
-  const { traceId, spanId } = span;
+  const { traceId, spanId, parentSpanId: parentId } = span;
   return eventsOf(span, (type) => type === 'agent.state.change').flatMap((event) => {
     if (event.event_type !== 'agent.state.change') return [];
     const { before_hash: beforeHash, after_hash: afterHash } = event.payload.state;
@@ -67,6 +73,7 @@ function commitsOf(span: OtlpSpan): Commit[] {
       tag,
       traceId,
       spanId,
+      parentId,
       inRun,
       beforeHash,
       afterHash,
@@ -86,6 +93,6 @@ function rawEventsOf(span: OtlpSpan): RawEvent[] {
     if (typeof own === 'number') at = Math.min(end, Math.max(at, own));
     const type = textOf(event.type) ?? 'UNKNOWN';
     const tag = `agui.${type.toLowerCase().replaceAll('_', '')}`;
-    return { type: 'event', id: `${spanId}-${index}`, at, tag, traceId, spanId, event: { ...event, type } };
+    return { type: 'event', id: eventId(spanId, index), at, tag, traceId, spanId, event: { ...event, type } };
   });
 }

@@ -13,17 +13,23 @@ export function changesOf(patch: unknown): Change[] | undefined {
   return patch.map((each) => ({ op: each.op, path: each.path, after: 'value' in each ? each.value : undefined }));
 }
 
-/** The state after the last of these commits, and that commit's changes with the values that they replaced. */
-export function replay(commits: readonly Commit[]): Replayed {
-  // Several processes may have one thread open, so there can be several states to go on from.
-  const heads = new Map<string, Json[]>();
-  let last: Replayed = {};
-  for (const { beforeHash, afterHash, changes } of commits) {
-    const before = beforeHash === EMPTY_STATE_HASH ? {} : heads.get(beforeHash)?.pop();
-    last = apply(before, changes);
-    if (last.state !== undefined && !heads.get(afterHash)?.push(last.state)) heads.set(afterHash, [last.state]);
+/** Follows a thread's commits. Several processes may have it open, so there can be several states to go on from. */
+export class Replay {
+  readonly #heads = new Map<string, Json[]>();
+
+  /** The state with this hash, if the commits so far have left one. A later commit changes it in place. */
+  stateWith(hash: string): Json | undefined {
+    return hash === EMPTY_STATE_HASH ? {} : this.#heads.get(hash)?.at(-1);
   }
-  return last;
+
+  /** The state after the commit, and its changes with the values that they replaced. */
+  take({ beforeHash, afterHash, changes }: Commit): Replayed {
+    const replayed = apply(this.stateWith(beforeHash), changes);
+    const { state } = replayed;
+    this.#heads.get(beforeHash)?.pop();
+    if (state !== undefined && !this.#heads.get(afterHash)?.push(state)) this.#heads.set(afterHash, [state]);
+    return replayed;
+  }
 }
 
 function apply(before: Json | undefined, changes: Change[] | undefined): Replayed {

@@ -1,52 +1,58 @@
+import { useId } from 'preact/hooks';
 import type { Page } from '../../ledger/queries/shapes.js';
-import { setQuery, useQuery } from '../address.js';
+import { setFilter, useQuery } from '../address.js';
+import { unset } from '../filter/filter.js';
 import { count } from '../format.js';
+import { turnTo } from '../places.js';
 
-interface Filter {
+const filterBy = (name: string, value: string) => setFilter({ ...unset(name), [name]: value });
+
+interface TextProps {
   /** The name of its query parameter. */
   name: string;
   label: string;
+  type?: 'search' | 'date' | 'text' | 'number';
+  placeholder?: string;
+  suggestions?: string[];
 }
 
-const filterBy = (name: string, value: string) => setQuery({ [name]: value, page: undefined });
-
-export function TextFilter({
-  name,
-  label,
-  type = 'search',
-  placeholder,
-  suggestions,
-}: Filter & { type?: 'search' | 'date'; placeholder?: string; suggestions?: string[] }) {
+export function TextFilter({ name, label, type = 'search', placeholder, suggestions }: TextProps) {
+  const id = useId();
   return (
-    <label class={`field ${type}`}>
-      <span>{label}</span>
+    <div class="field" data-type={type}>
+      <label for={id}>{label}</label>
       <input
+        id={id}
         type={type}
+        step={type === 'number' ? 'any' : undefined}
         value={useQuery()[name] ?? ''}
         placeholder={placeholder}
-        list={suggestions && `${name}-suggestions`}
+        list={suggestions && `${id}-suggestions`}
         autocomplete="off"
         spellcheck={false}
         onInput={({ currentTarget }) => filterBy(name, currentTarget.value)}
       />
       {suggestions && (
-        <datalist id={`${name}-suggestions`}>
+        <datalist id={`${id}-suggestions`}>
           {suggestions.map((value) => (
             <option key={value} value={value} />
           ))}
         </datalist>
       )}
-    </label>
+    </div>
   );
 }
 
-export function Choice({
-  name,
-  label,
-  unset = 'All',
-  options,
-}: Filter & { unset?: string; options: (string | [value: string, text: string])[] }) {
-  const chosen = useQuery()[name] ?? '';
+interface SelectProps {
+  label: string;
+  /** What the empty value is called. */
+  unset?: string;
+  options: (string | [value: string, text: string])[];
+}
+
+export function Select(props: SelectProps & { value: string; onChoose(value: string): void }) {
+  const { label, unset = 'All', options, value: chosen, onChoose } = props;
+  const id = useId();
   const pairs = new Map([
     ['', unset],
     ...options.map((option): [string, string] => (typeof option === 'string' ? [option, option] : option)),
@@ -54,12 +60,8 @@ export function Choice({
   if (!pairs.has(chosen)) pairs.set(chosen, chosen);
   return (
     <div class="field">
-      <label for={`choice-${name}`}>{label}</label>
-      <select
-        id={`choice-${name}`}
-        value={chosen}
-        onChange={({ currentTarget }) => filterBy(name, currentTarget.value)}
-      >
+      <label for={id}>{label}</label>
+      <select id={id} value={chosen} onChange={({ currentTarget }) => onChoose(currentTarget.value)}>
         {[...pairs].map(([value, text]) => (
           <option key={value} value={value}>
             {text}
@@ -70,11 +72,16 @@ export function Choice({
   );
 }
 
+/** A select for a query parameter. */
+export function Choice({ name, ...props }: SelectProps & { name: string }) {
+  return <Select {...props} value={useQuery()[name] ?? ''} onChoose={(value) => filterBy(name, value)} />;
+}
+
 export function Pager({ list: { page, pageSize, total } }: { list: Page<unknown> }) {
   if (total <= pageSize) return null;
   const last = Math.ceil(total / pageSize);
   const button = (text: string, to: number) => (
-    <button type="button" disabled={to < 1 || to > last || to === page} onClick={() => setQuery({ page: String(to) })}>
+    <button type="button" disabled={to < 1 || to > last || to === page} onClick={() => turnTo(to)}>
       {text}
     </button>
   );
