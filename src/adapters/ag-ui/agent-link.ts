@@ -75,6 +75,12 @@ export class AgentLink implements ThreadLink {
     }
   }
 
+  /** For an agent whose client has since overwritten what it was given. */
+  pullStateAgain(): void {
+    this.#mirrored = undefined;
+    this.pullState();
+  }
+
   /** What one tenant's thread put into the agent must not be sent for another. */
   #changesTenant(thread: Thread): boolean {
     return this.#lastOrgId !== undefined && this.#lastOrgId !== thread.key.orgId;

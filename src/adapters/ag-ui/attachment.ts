@@ -111,7 +111,8 @@ export class Attachment {
     return {
       onRunInitialized: ({ agent, input }) => guarded(what, () => this.#start(agent, input)),
       onEvent: ({ input, event }) => guarded(what, () => this.#see(input, event as AGUIEvent)),
-      onStateDeltaEvent: ({ input }) => (this.#active ? this.#streams.get(input)?.catchUp() : undefined),
+      onStateDeltaEvent: ({ input, event }) =>
+        this.#active ? this.#streams.get(input)?.catchUp(event.delta) : undefined,
       onStateChanged: ({ agent, input, state }) => guarded(what, () => this.#commit(agent, input, state)),
       onRunFailed: ({ input, error }) => guarded(what, () => this.#streams.get(input)?.close(error)),
       onRunFinalized: ({ agent, input }) =>

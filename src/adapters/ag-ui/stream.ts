@@ -1,4 +1,5 @@
 import type { AbstractAgent, AGUIEvent, AgentStateMutation, HttpAgent, RunAgentInput } from '@ag-ui/client';
+import jsonPatch, { type Operation } from 'fast-json-patch';
 import type { Json } from '../../core/json/json.js';
 import type { Activity } from '../../tracer/recorder/activity.js';
 import { shared } from '../../tracer/runtime/globals.js';
@@ -34,6 +35,8 @@ export class Stream {
   /** The snapshot that equals the copy of the state to which the client applies this stream's deltas. */
   #known: unknown;
   #caughtUp = false;
+  /** The delta being applied, and the snapshot to which the client applies it. */
+  #pending: { delta: unknown; base: unknown } | undefined;
 
   constructor(start: StreamStart) {
     this.#start = start;
@@ -58,6 +61,7 @@ export class Stream {
     const { type } = event;
     this.#tag = type === 'STATE_SNAPSHOT' ? 'agui.snapshot' : type === 'STATE_DELTA' ? 'agui.delta' : undefined;
     this.#caughtUp = false;
+    this.#pending = undefined;
     if (event.type === 'RUN_STARTED' && !this.#run) {
       const replayed = this.#start.connects && this.thread.traceOf(event.runId);
       if (!replayed) this.#open(event.runId);
@@ -68,8 +72,9 @@ export class Stream {
   }
 
   /** Before a delta: hands the client a write made since the last one, which it would otherwise overwrite. */
-  catchUp(): AgentStateMutation | undefined {
+  catchUp(delta: unknown): AgentStateMutation | undefined {
     const state = this.thread.bus.agentState;
+    this.#pending = { delta, base: state };
     if (state === this.#known || this.thread.closed) return undefined;
     this.#caughtUp = true;
     return { state };
@@ -77,6 +82,12 @@ export class Stream {
 
   commit(link: AgentLink, state: unknown): void {
     const current = this.thread.bus.agentState as Json;
+    const pending = this.#pending;
+    this.#pending = undefined;
+    if (pending && pending.base !== current) {
+      this.#commitOverWrite(link, pending.delta, current);
+      return;
+    }
     const next = freezeLike(state, current);
     // The client echoes what `catchUp` gave it even when it rejects the delta.
     const tag = this.#caughtUp && next === current ? undefined : this.#tag;
@@ -85,10 +96,18 @@ export class Stream {
     link.pushState(this.thread, next, tag);
   }
 
+  /** A later subscriber wrote to the bus after `catchUp`, so the client's result lacks that write. */
+  #commitOverWrite(link: AgentLink, delta: unknown, written: Json): void {
+    this.#tag = this.#known = undefined;
+    const patched = withDelta(written, delta);
+    if (patched !== undefined) this.thread.bus.setAgentState(patched, 'agui.delta');
+    link.pullStateAgain();
+  }
+
   /** The stream is over. A run that is still open had no terminal event. */
   close(error?: unknown): void {
     const run = this.#run;
-    this.#run = this.#tag = undefined;
+    this.#run = this.#tag = this.#pending = undefined;
     if (this.cancelled || this.#signal?.aborted) run?.end({ status: 'cancelled' });
     else run?.end(error === undefined ? { status: 'incomplete' } : { error });
   }
@@ -101,5 +120,14 @@ export class Stream {
     });
     this.#run = run;
     live.add(this);
+  }
+}
+
+/** Undefined if the delta does not apply, as the client would find too. */
+function withDelta(state: Json, delta: unknown): Json | undefined {
+  try {
+    return jsonPatch.applyPatch(state, structuredClone(delta) as Operation[], true, false).newDocument;
+  } catch {
+    return undefined;
   }
 }

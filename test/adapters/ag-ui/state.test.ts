@@ -230,3 +230,25 @@ test.each([
 ])('a wrong argument is named (%#)', (misuse, message) => {
   expect(misuse).toThrow(message);
 });
+
+test("a write from another subscriber's onStateDeltaEvent survives that delta, good or bad", async () => {
+  const { agent, runtime, commits } = await setUp(
+    runOf(
+      snapshot({ list: [], seen: 0 }),
+      delta('add', '/list/-', 'a'),
+      delta('remove', '/missing'),
+      delta('add', '/list/-', 'b'),
+    ),
+  );
+  const bus = runtime.bus(key);
+  const onStateDeltaEvent = () => void bus.update((state) => ({ ...state, seen: state.seen + 1 }), 'ui');
+  await agent.runAgent({}, { onStateDeltaEvent });
+  expect(commits.slice(1)).toEqual([
+    ['ui', { list: [], seen: 1 }],
+    ['agui.delta', { list: ['a'], seen: 1 }],
+    ['ui', { list: ['a'], seen: 2 }],
+    ['ui', { list: ['a'], seen: 3 }],
+    ['agui.delta', { list: ['a', 'b'], seen: 3 }],
+  ]);
+  expect(agent.state).toEqual({ list: ['a', 'b'], seen: 3 });
+});
