@@ -7,6 +7,7 @@ import {
 import { describe, expect, test } from 'vitest';
 import { scriptedClient, streamOf } from '../../../examples/bedrock/scripted-service.mjs';
 import { instrumentBedrock } from '../../../src/adapters/bedrock/index.js';
+import { createRecorder } from '../../../src/index.js';
 import { startTracing, textOf } from '../../support/tracing.js';
 import { calls, dollars } from '../providers/helpers.js';
 import { drain, outcomeOf, payloads } from './helpers.js';
@@ -115,6 +116,16 @@ describe.skipIf(!InvokeHarnessCommand)('InvokeHarness', () => {
     const tracing = startTracing();
     await drain(await open([...ASKS, usage(10_000)]));
     expect([outcomeOf(tracing).run_status, calls(tracing).length]).toEqual(['paused', 1]);
+  });
+
+  test('evicted during a call, it still bills that call and records its real end', async () => {
+    const tracing = startTracing({ maxOpenRuns: 1 });
+    for await (const event of await open([...ANSWER, usage(10_000)])) {
+      if (event.messageStart) await createRecorder({ framework: 'other' }).agent({ name: 'B' }, () => {});
+    }
+    const lateEnds = (await tracing.exported()).filter(({ attributes }) => attributes['spanledger.late_end_of']);
+    expect(lateEnds.map(({ attributes }) => attributes['spanledger.run_status'])).toEqual(['succeeded']);
+    expect([calls(tracing).length, dollars(tracing)]).toEqual([1, [0.045]]);
   });
 
   test('left between two calls, it shows that usage is missing', async () => {
