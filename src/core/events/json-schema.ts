@@ -26,6 +26,7 @@ function callMetadataSchemas(): Record<string, z.ZodMiniType> {
       side_calls: z.array(z.looseObject({ kind: z.string(), model: z.optional(z.string()) })),
       cost_basis: z.enum(COST_BASES),
       price_table_version: z.string(),
+      total_of: z.string(),
       unpriced_reason: z.enum(UNPRICED_REASONS),
       estimate_usd: amount(),
     }),

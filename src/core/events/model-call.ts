@@ -32,6 +32,7 @@ export function costMetadata(attributes: SpanAttributes): Metadata {
   metadata.price_table_version = attributes[Spanledger.priceTable];
   metadata.unpriced_reason = attributes[Spanledger.unpricedReason];
   metadata.estimate_usd = attributes[Spanledger.estimateUsd];
+  metadata.total_of = attributes[Spanledger.totalOf];
 
   const sideCalls = attributes[Spanledger.sideCalls];
   if (typeof sideCalls === 'string') metadata.side_calls = parseOrKeep(sideCalls);

@@ -70,6 +70,9 @@ test('so do those of a server with a processor of its own, where both records me
   }));
   const { calls, dropped } = countCalls(records.map((record) => factsOf(record, 'finished')));
   expect([calls.length, dropped.length]).toEqual([2, 1]);
+  // The client's subscribers hear of the total, and can tell it from a call.
+  const [run] = client.ofType('agent.output');
+  expect(client.ofType('cost.record').map(({ metadata }) => metadata.total_of)).toEqual([run.span_id]);
 });
 
 test('so do those of an in-process agent, and of its clone', async () => {
