@@ -62,3 +62,12 @@ export function frameReader(format: Format, content: boolean): BodyReader {
   const add = awsFrames((event) => stream.add(event));
   return { add: (piece) => add(piece as Uint8Array), end() {}, reply: () => stream.reply() };
 }
+
+/** Audio or plain text, of which nothing is kept. */
+export function opaqueReader(reply: Reply): BodyReader {
+  return {
+    add() {},
+    end() {},
+    reply: () => reply,
+  };
+}

@@ -4,7 +4,8 @@ import { withCountedTokens } from '../../core/genai/formats/invoke-model.js';
 import type { Ending } from '../../tracer/recorder/activity.js';
 import type { Outgoing, SentRequest } from '../../tracer/recorder/sent-request.js';
 import { guarded } from '../../tracer/runtime/problems.js';
-import { type BodyReader, eventReader, frameReader, jsonReader } from './body-readers.js';
+import { noteBackground } from './background.js';
+import { type BodyReader, eventReader, frameReader, jsonReader, opaqueReader } from './body-readers.js';
 import { type BodyListener, watchResponse } from './watch-response.js';
 
 interface Exchange {
@@ -18,7 +19,9 @@ interface Exchange {
 export function watchReply(response: Response, { request, outgoing, signal, onUnreadable }: Exchange): void {
   const { headers } = response;
   const type = headers.get('content-type')?.toLowerCase() ?? '';
-  const isStream = /event-?stream/.test(type) || (!type.includes('json') && fieldsOf(outgoing.body).stream === true);
+  const opaque = /json|event-?stream/.test(type) ? undefined : outgoing.format.readOpaque?.(outgoing.body);
+  const mayBeStream = !opaque && !type.includes('json') && fieldsOf(outgoing.body).stream === true;
+  const isStream = mayBeStream || /event-?stream/.test(type);
   const newReader = type.includes('amazon.eventstream') ? frameReader : isStream ? eventReader : jsonReader;
   const isBedrock = headers.has('x-amzn-requestid');
   let copies = 0;
@@ -29,6 +32,7 @@ export function watchReply(response: Response, { request, outgoing, signal, onUn
   function finish(end: () => void): void {
     signal?.removeEventListener('abort', onAbort);
     guarded('A model call', end);
+    guarded('A model call', () => noteBackground(request, outgoing));
   }
 
   function cutOff(ending: Ending): void {
@@ -48,7 +52,7 @@ export function watchReply(response: Response, { request, outgoing, signal, onUn
   }
 
   function listen(): BodyListener {
-    let reader: BodyReader | undefined = newReader(outgoing.format, request.content);
+    let reader: BodyReader | undefined = opaque ? opaqueReader(opaque) : newReader(outgoing.format, request.content);
     let left = false;
     const read = reader.reply;
     const reply = isBedrock ? () => withCountedTokens(read(), (name) => headers.get(name)) : read;

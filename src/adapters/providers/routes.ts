@@ -8,6 +8,7 @@ import { nameOf, parseBody } from '../../core/genai/formats/fields.js';
 import type { Format } from '../../core/genai/formats/format.js';
 import { gemini } from '../../core/genai/formats/gemini.js';
 import { invokeModelFormat } from '../../core/genai/formats/invoke-model.js';
+import { images, speech, transcription, unmetered } from '../../core/genai/formats/media.js';
 import { responses } from '../../core/genai/formats/responses.js';
 import { providerOfHost } from '../../core/pricing/sellers.js';
 import type { Outgoing } from '../../tracer/recorder/sent-request.js';
@@ -22,6 +23,10 @@ const FORMATS: readonly [RegExp, Format | ((model: string) => Format)][] = [
   [/\/embeddings$|:(embedContent|batchEmbedContents)$/, embeddings],
   [/\/model\/[^/]+\/converse(-stream)?$/, bedrockConverse],
   [/\/model\/[^/]+\/invoke(-with-response-stream)?$/, invokeModelFormat],
+  [/\/images\/(generations|edits|variations)$/, images],
+  [/\/audio\/(transcriptions|translations)$/, transcription],
+  [/\/audio\/speech$/, speech],
+  [/\/(batches|rerank|ocr|videos(\/[^/]+\/remix)?)$|:(predict(LongRunning)?|batchGenerateContent)$/, unmetered],
 ];
 
 /** These end like a model call's path, and are free. */
@@ -29,7 +34,7 @@ const NO_MODEL_CALL = /\/threads\/[^/]+\/messages$|\/count-tokens:/;
 /** Azure's deployment, Bedrock's model id, and Google's. */
 const MODEL_IN_PATH = /\/(?:deployments|model)\/([^/]+)\/|\/(?:models|tunedModels|endpoints)\/([^/]+):\w+$/;
 /** Other services have `/messages` and `/responses` too, so any other path counts only if the request names a model. */
-const SURELY_A_MODEL = /\/chat\/completions$|\/v1\/(responses|embeddings)$/;
+const SURELY_A_MODEL = /\/chat\/completions$|\/v1\/(responses|embeddings|audio\/(transcriptions|translations))$/;
 
 interface Route {
   format: Format;
@@ -57,7 +62,7 @@ export function modelCallOf(
 
   const { format, host, provider } = route;
   // A body that is a stream, as a `Request`'s is, can be read only once.
-  const body = parseBody(init?.body);
+  const body = init?.body instanceof FormData ? Object.fromEntries(init.body) : parseBody(init?.body);
   const { model, settings } = format.readRequest(body, false);
   if (!route.sure && !model) return undefined;
 

@@ -4,6 +4,7 @@ import { type Outgoing, SentRequest } from '../../tracer/recorder/sent-request.j
 import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../../tracer/recorder/source.js';
 import { globalKey, shared } from '../../tracer/runtime/globals.js';
 import { guarded } from '../../tracer/runtime/problems.js';
+import { type Unpaid, unpaidAt } from './background.js';
 import { watchReply } from './reply-watcher.js';
 import { modelCallOf } from './routes.js';
 
@@ -69,11 +70,20 @@ export function traceFetch(fetch: Fetch = globalThis.fetch, options: TraceFetchO
     return response;
   }
 
+  async function retrieve(unpaid: Unpaid, send: () => Promise<Response>): Promise<Response> {
+    const response = await send();
+    const exchange = { ...unpaid, signal: undefined, onUnreadable: () => reportUnreadable(unpaid.outgoing) };
+    if (response.ok) guarded(CALL, () => watchReply(response, exchange), source.report);
+    return response;
+  }
+
   return function tracedFetch(this: unknown, ...args) {
     const [input, init] = args;
     const send = (): Promise<Response> => fetch.apply(this, args);
     const outgoing = guarded(CALL, () => modelCallOf(input, init, options.provider), source.report);
-    return outgoing ? sendCall(outgoing, send, init?.signal ?? (input as Request).signal) : send();
+    if (outgoing) return sendCall(outgoing, send, init?.signal ?? (input as Request).signal);
+    const unpaid = guarded(CALL, () => unpaidAt(input), source.report);
+    return unpaid ? retrieve(unpaid, send) : send();
   };
 }
 

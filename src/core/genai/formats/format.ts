@@ -36,9 +36,11 @@ export interface StreamReader {
 
 /** A provider's wire format. Readers take any JSON without throwing, and build messages only if `content` is true. */
 export interface Format {
-  readonly operation: 'chat' | 'embeddings';
+  readonly operation: 'chat' | 'embeddings' | 'generate_content';
   readRequest(body: unknown, content: boolean): Asked;
   readReply(body: unknown, content: boolean): Reply;
+  /** For an API that may answer with something other than JSON or events: what the request's body tells of the bill. */
+  readOpaque?(request: unknown): Reply;
   /** A usage block alone. Hosted tool calls and the tier often stand elsewhere, so prefer `readReply`. */
   readUsage(block: unknown): Billing;
   readStream(content: boolean): StreamReader;
