@@ -7,6 +7,7 @@ import { invokeHarness } from './harness.js';
 import { invokeAgent } from './invoke-agent.js';
 import type { Command, Result } from './middleware.js';
 import { converse, invokeModel } from './runtime.js';
+import { callUnmetered } from './unseen-calls.js';
 
 /** A `BedrockRuntimeClient`, `BedrockAgentCoreClient` or `BedrockAgentRuntimeClient`. */
 export interface BedrockClient {
@@ -28,6 +29,12 @@ const AROUND_COMMAND: Handlers = {
   InvokeInlineAgentCommand: ['bedrock_agents', unlessRefused(invokeAgent)],
   InvokeHarnessCommand: ['bedrock_agentcore', unlessRefused(invokeHarness)],
   InvokeAgentRuntimeCommand: ['bedrock_agentcore', unlessRefused(invokeAgentRuntime)],
+  InvokeFlowCommand: ['bedrock_agents', unlessRefused(callUnmetered)],
+  RerankCommand: ['bedrock_agents', unlessRefused(callUnmetered)],
+  RetrieveAndGenerateCommand: ['bedrock_agents', unlessRefused(callUnmetered)],
+  RetrieveAndGenerateStreamCommand: ['bedrock_agents', unlessRefused(callUnmetered)],
+  StartAsyncInvokeCommand: ['bedrock_runtime', unlessRefused(callUnmetered)],
+  InvokeModelWithBidirectionalStreamCommand: ['bedrock_runtime', unlessRefused(callUnmetered)],
 };
 
 const AROUND_ATTEMPT: Handlers = {

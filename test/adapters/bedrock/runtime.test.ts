@@ -5,6 +5,7 @@ import {
   ConverseStreamCommand,
   InvokeModelCommand,
   InvokeModelWithResponseStreamCommand,
+  StartAsyncInvokeCommand,
 } from '@aws-sdk/client-bedrock-runtime';
 import { expect, test } from 'vitest';
 import { chunk, scriptedClient, streamOf } from '../../../examples/bedrock/scripted-service.mjs';
@@ -113,4 +114,13 @@ test("InvokeModel counts Titan's embeddings", async () => {
     'gen_ai.operation.name': 'embeddings',
     'gen_ai.usage.input_tokens': 7,
   });
+});
+
+test('a job whose reply has no usage is still a call', async () => {
+  const tracing = startTracing();
+  const modelId = 'amazon.nova-reel-v1:0';
+  const job = { modelId, modelInput: {}, outputDataConfig: { s3OutputDataConfig: { s3Uri: 's3://videos' } } };
+  const output = await clientOf(() => json({ invocationArn: 'job' })).send(new StartAsyncInvokeCommand(job));
+  expect(output.invocationArn).toBe('job');
+  expect([calls(tracing).map(({ model }) => model.name), dollars(tracing)]).toEqual([[modelId], []]);
 });
