@@ -21,17 +21,16 @@ const UNKNOWN_USD_A_TOKEN = 10 / 1e6;
 
 /** Keeps one `withBudget`'s books. Whatever it is told, it passes on to the budget around it. */
 export class Budget implements BudgetMeter {
-  /** Aborts when this budget ends, or one around it. */
   readonly signal: AbortSignal;
   readonly #limits: BudgetLimits;
-  readonly #outer: Budget | undefined;
+  readonly #outer: BudgetMeter | undefined;
   readonly #controller = new AbortController();
   readonly #spent: Amounts = { usd: 0, tokens: 0, calls: 0 };
   readonly #held: Amounts = { usd: 0, tokens: 0, calls: 0 };
   readonly #holds = new Map<object, CallEstimate>();
   #ended = false;
 
-  constructor(limits: BudgetLimits, outer: Budget | undefined) {
+  constructor(limits: BudgetLimits, outer: BudgetMeter | undefined) {
     this.#limits = { ...limits };
     this.#outer = outer;
     const { signal } = this.#controller;

@@ -29,7 +29,7 @@ export async function withBudget<T>(limits: BudgetLimits, work: (signal: AbortSi
   if (typeof work !== 'function') throw new TypeError('withBudget takes the work as a function');
   if (livePolicies.size === 0) reportToAll('no_processor', 'Without an AgentEventProcessor, withBudget stops nothing');
 
-  const meter = new Budget(limits, budgetHere() as Budget | undefined);
+  const meter = new Budget(limits, budgetHere());
   const { signal } = meter;
   signal.throwIfAborted();
   const scope = { meter, enteredIn: bindingHere()?.run };

@@ -20,6 +20,8 @@ export interface CallEstimate {
 
 /** A budget, with those around it, as the recorder and the processor see it. A call is known by its span. */
 export interface BudgetMeter {
+  /** Aborts when this budget ends, or one around it. */
+  readonly signal: AbortSignal;
   /** Why no further call may be sent, if none may. `isHeld` if the call has its hold already. */
   refusal(record: RecordViolation, isHeld?: boolean): Error | undefined;
   /** Sets an estimate aside until the call is settled, in place of any earlier one. */

@@ -36,7 +36,7 @@ function merged(outer: LabelAttributes | undefined, labels: Labels, report: Repo
     // Even if the new value is refused: the outer one would put the spend on someone else.
     byAttribute.delete(LABEL_PREFIX + key);
     if (value === undefined || value === null || value === '') continue;
-    const problem = byAttribute.size < MAX_LABELS ? problemOf(key, value) : `there are ${MAX_LABELS} labels already`;
+    const problem = byAttribute.size < MAX_LABELS ? labelProblem(key, value) : `there are ${MAX_LABELS} labels already`;
     if (problem) report('invalid_option', `withLabels left a label out: ${problem}`);
     else byAttribute.set(LABEL_PREFIX + key, String(value));
   }
@@ -45,7 +45,8 @@ function merged(outer: LabelAttributes | undefined, labels: Labels, report: Repo
   return Object.fromEntries(byAttribute);
 }
 
-function problemOf(key: string, value: unknown): string | undefined {
+/** Why `withLabels` would leave this label out, if it would. */
+export function labelProblem(key: string, value: unknown): string | undefined {
   if (!KEY.test(key)) return 'a key is a letter and up to 63 more letters, digits, dots, dashes or underscores';
   const text = typeof value === 'object' || typeof value === 'function' ? undefined : String(value);
   if (text !== undefined && text.length <= MAX_VALUE_LENGTH && text.isWellFormed()) return undefined;

@@ -88,6 +88,8 @@ export class Activity {
   conversationId: string | undefined;
   readonly purpose: 'evaluation' | undefined;
   ended = false;
+  /** How it ended, once it has. */
+  status: RunStatus | undefined;
   /** Whether it was ended as `incomplete` to free memory, so that its work may still go on. */
   evicted = false;
   #onInterrupt: (() => void) | undefined;
@@ -201,6 +203,7 @@ export class Activity {
       this.span.setStatus({ code: SpanStatusCode.ERROR, message: message && this.#markCaptured(message) });
     }
     this.ended = true;
+    this.status = runStatus;
     this.run.closed(this);
     this.#onEnd?.();
     this.#onEnd = this.#onInterrupt = undefined;
