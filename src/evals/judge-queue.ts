@@ -7,9 +7,10 @@ import { livePolicies, type Policy } from '../tracer/context/policy.js';
 import { within } from '../tracer/recorder/recorder.js';
 import { ADAPTER_OPTIONS, type AdapterOptions, Source } from '../tracer/recorder/source.js';
 import { guarded } from '../tracer/runtime/problems.js';
+import type { Case } from './cases.js';
 import { EVALS_FRAMEWORK, endEvaluation, placeUnder, startEvaluation } from './evaluation-span.js';
-import { askJudge, type Judge, type JudgeResult, judgeError, resultOf } from './judge.js';
-import { type EvalRequest, judgedActivity } from './runner.js';
+import { askJudge, type Judge, type JudgeResult, namedError, resultOf } from './judge.js';
+import { type EvalRequest, evalRequest, judgedActivity } from './runner.js';
 
 // Each waiting request holds its text, so judges that cannot keep up must not queue without end.
 const MAX_WAITING = 10_000;
@@ -53,16 +54,16 @@ export class JudgeQueue {
 
   readonly isJudged = (nodeKey: string): boolean => this.#judges.has(nodeKey);
 
-  /** Judges a run's requests in the background. Never rejects. */
-  judge(requests: readonly EvalRequest[]): Promise<JudgeResult[]> {
+  /** Judges a run's requests in the background. Never rejects. A case is not sampled, since it is to be paired. */
+  judge(requests: readonly EvalRequest[], testCase?: Case<unknown>): Promise<JudgeResult[]> {
     // No judge's code runs before the caller has its answer.
     let callerServed: Promise<void> | undefined;
     const results: Promise<JudgeResult>[] = [];
     for (const request of requests) {
       for (const judge of this.#judges.get(request.nodeKey) ?? []) {
-        if (Math.random() >= (judge.samplingRate ?? 1)) continue;
+        if ((testCase ? 0 : Math.random()) >= (judge.samplingRate ?? 1)) continue;
         callerServed ??= nextTurn();
-        results.push(this.#schedule(judge, request, callerServed));
+        results.push(this.#schedule(judge, withExpected(request, testCase?.expected), callerServed));
       }
     }
     return Promise.all(results);
@@ -84,7 +85,7 @@ export class JudgeQueue {
     });
     void callerServed.then(() => this.#enqueue(request, start));
     return tracked(result, judgedActivity(request)?.run.policy, () => {
-      const stopped = judgeError('ShutDown', 'The processor shut down before the judge had answered');
+      const stopped = namedError('ShutDown', 'The processor shut down before the judge had answered');
       controller.abort(stopped);
       void start(stopped);
     });
@@ -92,10 +93,10 @@ export class JudgeQueue {
 
   #enqueue({ output }: EvalRequest, start: (refusal?: Error) => Promise<JudgeResult>): Promise<JudgeResult> {
     if (typeof output !== 'string' || output.trim() === '') {
-      return start(judgeError('BlankOutput', 'The output is blank, so it was not judged'));
+      return start(namedError('BlankOutput', 'The output is blank, so it was not judged'));
     }
     if (this.#waiting >= MAX_WAITING)
-      return start(judgeError('QueueFull', `${MAX_WAITING} evaluations were waiting already`));
+      return start(namedError('QueueFull', `${MAX_WAITING} evaluations were waiting already`));
     this.#waiting++;
     return this.#limit(() => {
       this.#waiting--;
@@ -118,6 +119,10 @@ export class JudgeQueue {
     guarded('An evaluation', () => span && endEvaluation(span, answer));
     return resultOf(judge.key, request.nodeKey, answer);
   }
+}
+
+function withExpected(request: EvalRequest, expected: unknown): EvalRequest {
+  return expected === undefined ? request : evalRequest(judgedActivity(request), { ...request, expected });
 }
 
 /** Makes every processor's `flush` wait for the result. Only the judged run's own may stop it, if that is known. */

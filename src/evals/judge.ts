@@ -27,7 +27,7 @@ export interface JudgeResult {
 export type JudgeAnswer = { verdict: Verdict } | { error: unknown };
 
 /** The name is all that an event tells of an error while content is off. */
-export function judgeError(name: string, message: string): Error {
+export function namedError(name: string, message: string): Error {
   return Object.assign(new Error(message), { name });
 }
 
@@ -36,7 +36,7 @@ export function answerOf(answer: Partial<Verdict> | undefined): JudgeAnswer {
   const score = answer?.score;
   if (typeof score !== 'number' || !(score >= 0 && score <= 1)) {
     const found = typeof score === 'number' ? score : typeof score;
-    return { error: judgeError('InvalidScore', `The score must be a number from 0 to 1, not ${found}`) };
+    return { error: namedError('InvalidScore', `The score must be a number from 0 to 1, not ${found}`) };
   }
   return { verdict: typeof answer?.reasoning === 'string' ? { score, reasoning: answer.reasoning } : { score } };
 }
@@ -57,7 +57,7 @@ export async function askJudge(
   const { signal } = controller;
   const deadline = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
   const timer = setTimeout(
-    () => controller.abort(judgeError('TimeoutError', `The judge timed out after ${timeoutMillis} ms`)),
+    () => controller.abort(namedError('TimeoutError', `The judge timed out after ${timeoutMillis} ms`)),
     timeoutMillis,
   );
   try {

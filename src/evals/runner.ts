@@ -1,6 +1,7 @@
 import type { RunStatus } from '../core/events/attributes.js';
+import { optionsChecker, Rule } from '../core/options.js';
 import type { Activity } from '../tracer/recorder/activity.js';
-import type { AdapterOptions } from '../tracer/recorder/source.js';
+import { ADAPTER_OPTIONS, type AdapterOptions } from '../tracer/recorder/source.js';
 import { globalKey } from '../tracer/runtime/globals.js';
 
 /** One activation of a node, to be judged. Its text is real even with content off, and never reaches a span. */
@@ -8,6 +9,8 @@ export interface EvalRequest {
   nodeKey: string;
   input: string;
   output: string;
+  /** The case's, in an experiment. */
+  expected?: unknown;
   traceId?: string;
   spanId?: string;
 }
@@ -34,6 +37,13 @@ export interface GraphRunner<Input, Options, Raw> {
   run(input: Input, options?: Options, context?: RunnerContext): Promise<RunnerResult<Raw>>;
 }
 
+const contextProblem = optionsChecker("A runner's context", { ...ADAPTER_OPTIONS, isJudged: Rule.function });
+
+export function checkContext(runner: string, context: RunnerContext): void {
+  const problem = contextProblem(context);
+  if (problem) throw new TypeError(`${runner}: ${problem}`);
+}
+
 const JUDGED = globalKey('judged');
 
 /** A request about the activity's span, whose results will go under that span and to its run's tenant. */
@@ -41,6 +51,17 @@ export function evalRequest(activity: Activity | undefined, request: EvalRequest
   if (!activity) return request;
   const { traceId, spanId } = activity.span.spanContext();
   return Object.defineProperty({ ...request, traceId, spanId }, JUDGED, { value: activity });
+}
+
+/** Requests about those of the agents that succeeded and have a judge. */
+export function requestsOf(
+  answers: readonly { span: Activity | undefined; input: string; output: string }[],
+  { isJudged }: RunnerContext,
+): EvalRequest[] {
+  return answers.flatMap(({ span, input, output }) => {
+    const nodeKey = span?.status === 'succeeded' ? span.agentName : undefined;
+    return nodeKey !== undefined && (isJudged?.(nodeKey) ?? true) ? evalRequest(span, { nodeKey, input, output }) : [];
+  });
 }
 
 export function judgedActivity(request: EvalRequest): Activity | undefined {

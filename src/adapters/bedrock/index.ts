@@ -1,1 +1,2 @@
 export { type BedrockClient, instrumentBedrock } from './instrument.js';
+export { bedrockRunner } from './runner.js';
