@@ -11,9 +11,9 @@ export interface CommandModule {
 
 export const Status = {
   ok: 0,
-  /** `verify` found a mismatch or an invalid span, or `report` found that calls are missing. */
+  /** `verify` found a mismatch or an invalid span, `report` that calls are missing, or `compare` a worse score. */
   failed: 1,
-  /** The command line, or part of the input, could not be used. */
+  /** The command line, or part of the input, could not be used, or there is too little to compare. */
   trouble: 2,
 } as const;
 

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { printable } from '../ledger/safe-text.js';
 import { type CommandModule, Status } from './command.js';
+import * as compare from './commands/compare.js';
 import * as erase from './commands/erase.js';
 import * as events from './commands/events.js';
 import * as report from './commands/report.js';
@@ -13,18 +14,20 @@ import * as statement from './commands/statement.js';
 import * as verify from './commands/verify.js';
 import { type Streams, Terminal } from './terminal.js';
 
-const COMMANDS: CommandModule[] = [serve, events, report, sql, verify, spool, seal, statement, erase];
+const COMMANDS: CommandModule[] = [serve, events, report, compare, sql, verify, spool, seal, statement, erase];
 
 const EXAMPLES = `
 Examples:
   spanledger serve
   spanledger events .spanledger --type agent.handoff
   spanledger report .spanledger --by org,model --from 2026-03-01 --to 2026-03-31
+  spanledger compare --label experiment old-prompt new-prompt .spanledger
   spanledger sql "select model, sum(cost_usd) from calls group by model" .spanledger
   spanledger verify .spanledger
   spanledger statement --org acme --from 2026-03-01 --to 2026-03-31 --out acme-march
 
-Exit status: 0 done; 1 verify found a fault, or report found calls missing; 2 bad arguments or unreadable input.`;
+Exit status: 0 done; 1 verify found a fault, report found calls missing, or compare found a worse score;
+2 bad arguments, unreadable input, or too little to compare.`;
 
 /** Runs one command line, and resolves to its exit status. */
 export async function run(args: string[], streams: Streams): Promise<number> {
