@@ -44,4 +44,5 @@ export function turnTo(page: number): void {
 history.scrollRestoration = 'manual';
 // wouter sends the last two.
 for (const type of ['popstate', 'pushState', 'replaceState']) addEventListener(type, moved);
+for (const type of ['wheel', 'touchstart']) addEventListener(type, () => cancelAnimationFrame(frame));
 moved({ type: 'replaceState' });

@@ -87,6 +87,7 @@ test("the conversation shows messages, tool calls and scores, without the judge'
     containing(
       'System',
       'charged me twice',
+      'Billing will put it right',
       'Handoff: Triage → Billing',
       'System',
       'list_charges',

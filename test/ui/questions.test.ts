@@ -194,6 +194,18 @@ test('the bus names its thread, stays on it, links a cause, and shows no stale d
   });
 });
 
+test('a thread of three days shows each date', async () => {
+  const { url, post } = await serve();
+  const inThread = {
+    'spanledger.framework': 'ag_ui',
+    'gen_ai.conversation.id': 't',
+    'spanledger.source.events': '[{"type":"RAW"}]',
+  };
+  await post(...[0, 1, 2].map((day) => runSpan({ trace: day + 1, id: day + 1, start: day * DAY, ...inThread })));
+  const page = await open(`${url}/bus`, { locale: 'en-US', timezoneId: 'UTC' });
+  await expectTexts(page.locator('.day')).toEqual(['Mar 1, 2026', 'Mar 2, 2026', 'Mar 3, 2026']);
+});
+
 test('the place, the filter and the selection are kept', async () => {
   const { url, post, restart } = await serve();
   await post(

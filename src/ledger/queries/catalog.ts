@@ -3,6 +3,7 @@ import { choices } from './choices.js';
 import { conversation, runConversation } from './conversation/conversation.js';
 import { costs, labelCosts, latencies } from './costs.js';
 import type { Filter } from './filter.js';
+import { missingCalls } from './missing-calls.js';
 import type { Query } from './query.js';
 import { runDetail, runEvents, spanDetail } from './runs/detail.js';
 import { findRun, findSpan, openSpans } from './runs/find.js';
@@ -28,6 +29,7 @@ export const QUERIES: Record<string, (...asking: Asking) => Promise<object>> = {
   'thread/entry': async (snapshot, filter, query) => entryDetail(await openThread(snapshot, filter, query), query),
   conversation,
   costs,
+  'costs/missing': async (snapshot, filter) => ({ missingCalls: await missingCalls(snapshot, filter) }),
   'costs/label': labelCosts,
   'costs/latency': latencies,
   choices,

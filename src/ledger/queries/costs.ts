@@ -3,7 +3,6 @@ import { type Spend, sumOf } from '../store/spend.js';
 import { COUNTED } from './counted.js';
 import { totalsOf } from './figures.js';
 import { type Filter, labelSql, where } from './filter.js';
-import { missingCalls } from './missing-calls.js';
 import { type Query, required } from './query.js';
 import { scores } from './scores.js';
 import type { Costs, LabelCosts, Latencies, SpendGroup } from './shapes.js';
@@ -21,7 +20,6 @@ export async function costs(snapshot: Snapshot, filter: Filter): Promise<Costs> 
     withoutTenant: totalsOf(sumOf(agents.filter(({ keys }) => keys[0] === undefined))),
     judges: totalsOf(sumOf(byOrg.filter(({ judge }) => judge))),
     invalidSpans: sumOf(byOrg).invalidSpans,
-    missingCalls: await missingCalls(snapshot, filter),
     by: {
       org: byKey(byOrg, 0),
       agent: byKey(byRest, 0),

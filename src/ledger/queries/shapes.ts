@@ -248,9 +248,12 @@ export interface Costs {
   withoutTenant: Totals;
   judges: Totals;
   invalidSpans: number;
-  missingCalls: { org: string; calls: number }[];
   by: Record<Dimension, SpendGroup[]>;
   scores: ScoreRow[];
+}
+
+export interface Missing {
+  missingCalls: { org: string; calls: number }[];
 }
 
 export interface LabelCosts {

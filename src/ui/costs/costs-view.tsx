@@ -34,11 +34,11 @@ export function CostsView() {
 }
 
 function Figures(costs: Costs) {
-  const { total, missingCalls, by, scores } = costs;
+  const { total, by, scores } = costs;
   return (
     <>
       <Tiles {...costs} />
-      <MissingCalls missing={missingCalls} />
+      <MissingCalls />
       <Seals />
       {total.unpricedCalls + total.callsWithoutUsage > 0 && (
         <Notice tone="warn">

@@ -5,9 +5,9 @@ import { useApi } from '../live.js';
 import { Pager } from '../parts/controls.js';
 import { Empty, Pending } from '../parts/notices.js';
 
-export function RunConversation({ run: { traceId, spanId } }: RunDetail) {
+export function RunConversation({ run: { traceId, spanId, org } }: RunDetail) {
   const { page } = useQuery();
-  const answer = useApi<Page<Turn>>(withQuery('/api/run/conversation', { traceId, spanId, page }));
+  const answer = useApi<Page<Turn>>(withQuery('/api/run/conversation', { traceId, spanId, org, page }));
   const list = answer.data;
   if (!list) return <Pending answer={answer} />;
   if (list.total === 0) return <Empty title="No messages or tool calls were recorded" />;

@@ -10,9 +10,9 @@ import { Empty, Pending } from '../parts/notices.js';
 import { Value } from '../parts/value.js';
 import { eventGist } from './event-gist.js';
 
-export function Events({ run: { traceId, spanId } }: RunDetail) {
+export function Events({ run: { traceId, spanId, org } }: RunDetail) {
   const { type, page } = useQuery();
-  const answer = useApi<EventList>(withQuery('/api/run/events', { traceId, spanId, type, page }));
+  const answer = useApi<EventList>(withQuery('/api/run/events', { traceId, spanId, org, type, page }));
   const list = answer.data;
   if (!list) return <Pending answer={answer} />;
   if (list.types.length === 0) return <Empty title="This run gave no events" />;

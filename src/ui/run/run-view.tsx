@@ -29,8 +29,8 @@ export function RunView() {
 }
 
 function Run({ traceId, spanId, current }: { traceId: string; spanId?: string; current: (typeof TABS)[number] }) {
-  const { span } = useQuery();
-  const answer = useApi<RunDetail>(withQuery('/api/run', { traceId, spanId }));
+  const { span, org } = useQuery();
+  const answer = useApi<RunDetail>(withQuery('/api/run', { traceId, spanId, org }));
   const detail = answer.data;
   if (!detail) return <Pending answer={answer} />;
   const { run } = detail;

@@ -14,7 +14,9 @@ function policiesIn(detail: SpanDetail | undefined): string | undefined {
 }
 
 export function SpanPanel({ run, span }: { run: RunSummary; span: SpanRow }) {
-  const answer = useApi<SpanDetail>(withQuery('/api/span', { traceId: run.traceId, spanId: span.spanId }));
+  const answer = useApi<SpanDetail>(
+    withQuery('/api/span', { traceId: run.traceId, spanId: span.spanId, org: run.org }),
+  );
   const detail = answer.data;
   return (
     <aside class="card panel" aria-label="Selected span">

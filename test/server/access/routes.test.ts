@@ -114,9 +114,14 @@ test("on every route, a tenant gets what it would if it were alone, whatever ano
   const paths = (keys) => [...new Set(keys.map((key) => key.split(' ')[0]))];
   expect(paths(answered)).toEqual(paths(Object.keys(expected)));
 
-  const { by, missingCalls } = await shared.get('admin', 'costs');
+  const { by } = await shared.get('admin', 'costs');
+  const { missingCalls } = await shared.get('admin', 'costs/missing');
   expect(by.org).toMatchObject([{ name: 'acme', totals: { calls: 6 } }, { name: 'zeta' }]);
   expect(missingCalls).toEqual([{ org: 'acme', calls: 3 }]);
+
+  for (const org of ['acme', 'zeta']) {
+    expect((await shared.get('admin', 'run', { ...idsOf(2, 1), org })).run.org).toBe(org);
+  }
 
   // The commands work from the record alone.
   const costsOf = async ({ dataDir }) => (await cli(['events', dataDir, '--org', 'acme', '--type', 'cost.record'])).out;

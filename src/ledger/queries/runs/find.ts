@@ -23,7 +23,7 @@ export async function findRun(snapshot: Snapshot, filter: Filter, query: Query):
   const spanId = query.spanId?.toLowerCase();
   const holds = (matches: (span: Outline) => boolean) => (run: Run) => run.members.some(matches);
   const match = await findIn(snapshot, query, ({ runs }, traceKey) => {
-    const allowed = runs.filter(({ head }) => allows(filter, head));
+    const allowed = allowedRuns(runs, filter);
     const run = spanId
       ? (allowed.find(holds((span) => span.spanId === spanId)) ??
         allowed.find(holds((span) => (span.directParentId ?? span.parentId) === spanId)))
@@ -51,7 +51,7 @@ export async function findSpan(snapshot: Snapshot, filter: Filter, query: Query)
   const isIt = ({ spanId }: Outline): boolean => spanId === query.spanId?.toLowerCase();
   const match = await findIn(snapshot, query, ({ spans, runs }) => {
     // An ordinary span has no tenant but that of its run.
-    const inRuns = runs.flatMap(({ head, members }) => (allows(filter, head) ? members : []));
+    const inRuns = allowedRuns(runs, filter).flatMap(({ members }) => members);
     return inRuns.find(isIt) ?? spans.find((span) => isIt(span) && allows(filter, span));
   });
   return found(match, 'span');
@@ -61,6 +61,12 @@ export async function findSpan(snapshot: Snapshot, filter: Filter, query: Query)
 export async function openSpans(snapshot: Snapshot, outlines: readonly Outline[]): Promise<OtlpSpan[]> {
   const stored = outlines.filter(({ standsIn }) => !standsIn);
   return (await readBack(snapshot, stored)).map((span, index) => asResolved(span, stored[index] as Outline));
+}
+
+/** Two tenants may have sent the same ids, so the filter's own come first. */
+function allowedRuns(runs: Run[], filter: Filter): Run[] {
+  const rank = ({ head }: Run): number => (filter.orgs?.includes(head.orgId ?? null) ? 0 : 1);
+  return runs.filter(({ head }) => allows(filter, head)).sort((a, b) => rank(a) - rank(b));
 }
 
 const allows = ({ allowedOrg }: Filter, { orgId }: Outline): boolean =>
