@@ -14,7 +14,7 @@ export const addDollars = (one: Dollars, other: Dollars): Dollars =>
 /** Adds up one case's spend. It is a budget without limits, and so hears of each span once it is counted and priced. */
 export class CaseMeter implements BudgetMeter {
   readonly #outer = budgetHere();
-  readonly signal = this.#outer?.signal ?? new AbortController().signal;
+  readonly signal: AbortSignal = this.#outer?.signal ?? new AbortController().signal;
   /** Whether the record shows an agent of this case that did not succeed, as the root of its run. */
   recordedFailure = false;
   /** Undefined until a span has come: without a processor, nothing is known of the cost. */
