@@ -78,9 +78,9 @@ export async function survey({ database, files }: Snapshot, { org, label }: Subj
           .filter((span) => span.sender === undefined && own.get(span.spanId) !== span && span.orgId !== org)
           .map(({ spanId }) => spanId),
       );
-      for (const { spanId, sender, file } of trace.outlines) {
+      for (const { spanId, standsIn, sender, file } of trace.outlines) {
         if (!chosen.has(spanId) || (sender === undefined ? others.has(spanId) : sender !== org)) continue;
-        plan.spans.push(idsOf(trace.id, spanId, sender));
+        plan.spans.push(idsOf(trace.id, standsIn ?? spanId, sender));
         fileIds.add(file);
       }
     }

@@ -55,8 +55,8 @@ export interface Outline extends SpanFacts, Place {
   /** Our recorder marks its runs, so its other agents are known to be inside one. */
   recorded?: boolean;
   workflow?: boolean;
-  /** It was made of a run's start record, in place of a root that has not arrived. */
-  standsIn?: boolean;
+  /** The stored id of a run's start record. It stands in for the root, under the root's id, until that arrives. */
+  standsIn?: string;
   /** The span whose real end this one tells. */
   lateEndOf?: string;
   hasContent?: boolean;
@@ -113,7 +113,14 @@ export function outlineOf(span: OtlpSpan, { file, position, orgDefault, reprice 
 function standIn(outline: Outline): void {
   const spanId = outline.parentId ?? outline.spanId;
   const name = outline.agentName ?? outline.name;
-  Object.assign(outline, { kind: 'run', spanId, parentId: undefined, name, status: 'incomplete', standsIn: true });
+  Object.assign(outline, {
+    kind: 'run',
+    spanId,
+    parentId: undefined,
+    name,
+    status: 'incomplete',
+    standsIn: outline.spanId,
+  });
 }
 
 function hasContent(attributes: SpanAttributes): boolean {

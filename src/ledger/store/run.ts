@@ -25,7 +25,7 @@ export class Run {
   ) {
     this.members = members.toSorted((a, b) => a.startMillis - b.startMillis);
     this.head = root ?? (this.members[0] as Outline);
-    this.rootMissing = !root || root.standsIn === true;
+    this.rootMissing = !root || root.standsIn !== undefined;
     let workEnd = this.head.startMillis;
     for (const span of this.members) {
       this.lastEnd = Math.max(this.lastEnd, span.ended);

@@ -35,7 +35,9 @@ const rankOf = ({ origin, standsIn }: Outline): number => (standsIn ? -1 : origi
 
 /** Whether another copy of a span could ever count. One in a second file does if the first file is removed. */
 export const addsTo = (copies: readonly Outline[], copy: Outline): boolean =>
-  !copies.some((known) => known.file === copy.file && rankOf(known) >= rankOf(copy));
+  !copies.some(
+    (known) => known.file === copy.file && known.standsIn === copy.standsIn && rankOf(known) >= rankOf(copy),
+  );
 
 /** A span that was given up as idle has ended after all, which a span below it tells. */
 function endLate(span: Outline | undefined, end: Outline): void {

@@ -15,6 +15,7 @@ import {
   runOf,
   sealedStore,
   serving,
+  spanOf,
   spansIn,
   stopped,
   verify,
@@ -130,4 +131,18 @@ test("the first release's folder is erased too, and a file that serve did not wr
   expect(spansIn(folder)).toHaveLength(4);
   expect(readFileSync(join(folder, 'collector.jsonl'), 'utf8')).toContain('acme');
   expect((await cliJson(['verify', folder])).status).toBe(0);
+});
+
+test.each([
+  ['a tenant', []],
+  ['an end user', ['--label', 'user=ann-id']],
+])("erasing %s reaches a run's start record, before its root, after it or alone", async (_, subject) => {
+  const attributes = { 'spanledger.kind': 'run_start', 'spanledger.event_types': [], 'spanledger.org_id': 'acme' };
+  const startOf = (root) =>
+    spanOf({ ...attributes, 'spanledger.label.user': 'ann-id' }, { trace: Number(`0x${root.traceId}`), parent: root });
+  const [first, second, lost] = [1, 2, 3].map(() => runOf('acme')[2]);
+  const store = await sealedStore([startOf(first), first, second, startOf(second), startOf(lost)]);
+  expect(await cli(['erase', store, '--org', 'acme', ...subject, '--yes'])).toMatchObject({ status: 0 });
+  expect(bytesIn(store) + (await indexed(store))).not.toContain('ann-id');
+  expect((await verify(store)).status).toBe(0);
 });
