@@ -38,7 +38,7 @@ for (const path of Object.keys(library.metafile.outputs)) {
 }
 writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n');
 
-const cli = await build({ ...common, entryPoints: ['src/cli/main.ts'], outfile: 'dist/cli/main.js' });
+const cli = await build({ ...common, entryPoints: ['src/cli/main.ts'], splitting: true, outdir: 'dist/cli' });
 const results = [tableLoader, library, cli, await buildPage()];
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licensesOf(results));
 

@@ -1,4 +1,4 @@
-// Usage: npm run build && node bench/store/run.mjs [--spans 300000] [--encoding json] [--data-dir FOLDER]
+// Usage: npm run build && node bench/store/run.mjs [--spans 300000] [--encoding protobuf] [--data-dir FOLDER]
 // A folder that is given is kept. With --spans 0, one that was filled before is only queried.
 import { deepStrictEqual, strictEqual } from 'node:assert';
 import { spawn } from 'node:child_process';
@@ -17,7 +17,7 @@ import { requests } from './traffic.mjs';
 const { values } = parseArgs({
   options: {
     spans: { type: 'string', default: '300000' },
-    encoding: { type: 'string', default: 'json' },
+    encoding: { type: 'string', default: 'protobuf' },
     'data-dir': { type: 'string' },
     bin: { type: 'string', default: fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url)) },
   },

@@ -46,11 +46,11 @@ function table(report: Report): string {
     ({ title, rare, value }) => title && (!rare || totals.some((total) => Number(value(total)) > 0)),
   );
   const cellText = cellWriter(rows, columns);
-  const line = (row: SpendRow, names: string[]): string[] => [
-    ...names,
-    ...(judged ? [row.judge ? 'judges' : 'agents'] : []),
-    ...columns.map(({ value }) => cellText(value(row))),
-  ];
+  function line(row: SpendRow, cells: string[]): string[] {
+    if (judged) cells.push(row.judge ? 'judges' : 'agents');
+    for (const { value } of columns) cells.push(cellText(value(row)));
+    return cells;
+  }
   const summary = (title: string) => (row: SpendRow) => line(row, [title, ...by.slice(1).map(() => '')]);
   const absent = by.map((dimension) => `(no ${TITLES[dimension]?.toLowerCase() ?? dimension})`);
   const names = (row: SpendRow): string[] => absent.map((none, index) => row.keys[index] ?? none);
@@ -66,20 +66,21 @@ function table(report: Report): string {
 
 /** The same number of decimals in every row lines the points up, and no dollars are rounded. */
 function cellWriter(rows: SpendRow[], columns: Column[]): (cell: Cell) => string {
-  const grouped = (digits: string): string => (digits.length > 3 ? digits.replace(/\B(?=(\d{3})+$)/g, ',') : digits);
-  let decimals = 2;
-  for (const row of rows) {
-    for (const { key, value } of columns) {
-      const cell = key.endsWith('_usd') && value(row);
-      if (typeof cell === 'bigint') while (cell % 10n ** BigInt(12 - decimals) !== 0n) decimals++;
+  let [decimals, unit] = [2, 10n ** 10n];
+  for (const { value } of columns.filter(({ key }) => key.endsWith('_usd'))) {
+    for (const cell of rows.map(value)) {
+      while (typeof cell === 'bigint' && cell % unit !== 0n) [decimals, unit] = [decimals + 1, unit / 10n];
     }
   }
   return (cell) => {
     if (typeof cell !== 'bigint') return typeof cell === 'number' ? grouped(String(Math.round(cell))) : cell;
-    const [whole = '', fraction = ''] = dollarsText(cell).split('.');
-    return `${grouped(whole)}.${fraction.padEnd(decimals, '0')}`;
+    const digits = String(cell / unit).padStart(decimals + 1, '0');
+    return `${grouped(digits.slice(0, -decimals))}.${digits.slice(-decimals)}`;
   };
 }
+
+const grouped = (digits: string): string =>
+  digits.length > 3 ? `${grouped(digits.slice(0, -3))},${digits.slice(-3)}` : digits;
 
 function notesOn({ totals, withoutTenant }: Report): string {
   const any = (field: keyof SpendRow): boolean => totals.some((total) => Number(total[field]) > 0);

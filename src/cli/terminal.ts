@@ -1,5 +1,4 @@
 import type { Readable, Writable } from 'node:stream';
-import { markdownTable } from 'markdown-table';
 import stringWidth from 'string-width';
 import yoctoSpinner, { type Spinner } from 'yocto-spinner';
 import { printable } from '../ledger/safe-text.js';
@@ -11,21 +10,43 @@ export interface Streams {
 }
 
 const MAX_CELL_LENGTH = 300;
+/** Printable ASCII, without the bar. */
+const PLAIN = /^[ -{}~]*$/;
 const PROGRESS_DELAY_MILLIS = 500;
 
 export function jsonText(value: unknown): string {
   return `${JSON.stringify(value, undefined, 2).split('\n').map(printable).join('\n')}\n`;
 }
 
-/** `textColumns` are aligned left, and the rest right. A number means so many first ones. */
+/**
+ * A Markdown table. `textColumns` are aligned left, and the rest right; a number means so many first ones. It is laid
+ * out here because markdown-table keeps several arrays for each cell, which took seconds for a large report.
+ */
 export function tableText(rows: string[][], textColumns: number | ((column: number) => boolean)): string {
-  // One long name would pad every row.
-  const cut = (cell: string): string => (cell.length > MAX_CELL_LENGTH ? `${cell.slice(0, MAX_CELL_LENGTH)}…` : cell);
-  const cells = rows.map((row) => row.map((cell) => printable(cut(cell)).replaceAll('|', '\\|')));
   const isText = typeof textColumns === 'number' ? (column: number) => column < textColumns : textColumns;
-  const align = rows[0]?.map((_, column) => (isText(column) ? 'l' : 'r'));
-  const stringLength = (cell: string): number => (/^[ -~]*$/.test(cell) ? cell.length : stringWidth(cell));
-  return `${markdownTable(cells, { align, stringLength })}\n`;
+  const columns = (rows[0] ?? []).map((_, index) => {
+    let cells = rows.map((row) => row[index] ?? '');
+    const isPlain = cells.every((cell) => cell.length <= MAX_CELL_LENGTH && PLAIN.test(cell));
+    if (!isPlain) cells = cells.map(safeCell);
+    const widthOf = (cell: string): number => (isPlain || PLAIN.test(cell) ? cell.length : stringWidth(cell));
+    const width = cells.reduce((most, cell) => Math.max(most, widthOf(cell)), 2);
+    const gaps = Array.from({ length: width + 1 }, (_, length) => ' '.repeat(length));
+    const rule = isText(index) ? ':'.padEnd(width, '-') : ':'.padStart(width, '-');
+    function padded(row: number): string {
+      const cell = cells[row] as string;
+      return isText(index) ? cell + gaps[width - widthOf(cell)] : gaps[width - widthOf(cell)] + cell;
+    }
+    return { rule, padded };
+  });
+  const lines = rows.map((_, row) => columns.map(({ padded }) => padded(row)).join(' | '));
+  lines.splice(1, 0, columns.map(({ rule }) => rule).join(' | '));
+  return `| ${lines.join(' |\n| ')} |\n`;
+}
+
+function safeCell(cell: string): string {
+  // One long name would pad every row.
+  const cut = cell.length > MAX_CELL_LENGTH ? `${cell.slice(0, MAX_CELL_LENGTH)}…` : cell;
+  return printable(cut).replaceAll('|', '\\|');
 }
 
 /** A command's streams: results go to standard output, and messages and progress to standard error. */

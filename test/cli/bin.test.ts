@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { copyFileSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { copyFileSync, cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -117,11 +117,16 @@ test('when no more can be written, requests are refused and all that was acknowl
 }, 120_000);
 
 test('without DuckDB, report says what to install and events still works', async () => {
-  const hook = `export const resolve = (name, context, next) => next(name.startsWith('@duckdb/') ? 'absent' : name, context)`;
-  const register = `import { register } from 'node:module'; register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)})`;
-  const preload = tempFile(register, 'preload.mjs');
+  const bare = tempFolder();
+  for (const name of ['dist', 'package.json']) cpSync(join(root, name), join(bare, name), { recursive: true });
+  mkdirSync(join(bare, 'node_modules'));
+  for (const name of readdirSync('node_modules').filter((each) => each !== '@duckdb')) {
+    symlinkSync(resolve('node_modules', name), join(bare, 'node_modules', name));
+  }
   async function run(command) {
-    const child = spawn(process.execPath, ['--import', preload, bin, command, tempFile(line(call()))]);
+    const child = spawn(process.execPath, [join(bare, 'dist/cli/main.js'), command, tempFile(line(call()))], {
+      env: {},
+    });
     const [[status], out, err] = await Promise.all([once(child, 'close'), text(child.stdout), text(child.stderr)]);
     return { status, out, err };
   }

@@ -8,6 +8,7 @@ export interface KeyValue {
 
 /** A span as OTLP JSON. */
 export interface SpanJson {
+  traceId?: string;
   name?: string;
   attributes?: KeyValue[];
   status?: { message?: string };

@@ -19,7 +19,8 @@ export interface Member {
 }
 
 export function packMember(text: Buffer): Buffer {
-  const body = gzipSync(text, { level: 2 }).subarray(PLAIN_HEADER_BYTES);
+  // Level 2 takes half the time, and a fifth more room.
+  const body = gzipSync(text, { level: 5 }).subarray(PLAIN_HEADER_BYTES);
   const member = Buffer.concat([MARK, Buffer.alloc(4), body]);
   member.writeUInt32LE(member.length, MARK.length);
   return member;

@@ -18,13 +18,13 @@ export interface Report {
 }
 
 export async function report(snapshot: Snapshot, filter: Filter, by: Dimension[], markup?: bigint): Promise<Report> {
-  const totals = await spend(snapshot, filter, [], { counts: COUNTS, latency: true, markup });
-  // Most counts are zero throughout, and there may be very many rows.
-  const options = { counts: COUNTS.filter((count) => totals.some((total) => total[count])), latency: true, markup };
+  const options = { counts: COUNTS, latency: true, markup };
+  const all = await spend(snapshot, filter, by, { ...options, totals: true });
+  const totals = all.filter(({ keys }) => keys.length === 0);
   return {
     by,
     hasMarkup: markup !== undefined,
-    rows: await spend(snapshot, filter, by, options),
+    rows: all.filter(({ keys }) => keys.length === by.length),
     totals,
     withoutTenant: filter.orgs ? [] : await spend(snapshot, { ...filter, orgs: [null] }, [], options),
     missingCalls: await missingCalls(snapshot, filter),

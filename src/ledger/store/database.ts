@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import type { DuckDBAppender, DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 
 /** DuckDB must never fetch an extension. Those that the store uses are built in. */
@@ -11,12 +12,7 @@ export class Database {
   ) {}
 
   static async open(settings: Record<string, string>): Promise<Database> {
-    const { DuckDBInstance } = await import('@duckdb/node-api').catch((cause: Error) => {
-      const advice = 'Install it with: npm install @duckdb/node-api';
-      const reason = cause.message.split('\n')[0];
-      throw new Error(`This command needs DuckDB, an optional dependency. ${advice} (${reason})`, { cause });
-    });
-    const instance = await DuckDBInstance.create(':memory:', { ...OFFLINE, ...settings });
+    const instance = await loadDuckDb().DuckDBInstance.create(':memory:', { ...OFFLINE, ...settings });
     return new Database(instance, await instance.connect());
   }
 
@@ -38,6 +34,11 @@ export class Database {
     });
   }
 
+  /** Rows as DuckDB gives them, which is quicker for very many. */
+  async cells(sql: string): Promise<unknown[][]> {
+    return (await this.connection.runAndReadAll(sql)).getRows();
+  }
+
   /** For a statement that always gives one row. */
   async one<Row>(sql: string): Promise<Row> {
     return (await this.all<Row>(sql))[0] as Row;
@@ -55,6 +56,17 @@ export class Database {
   close(): void {
     this.connection.closeSync();
     this.instance.closeSync();
+  }
+}
+
+/** `import` would first scan each of the package's files for its exports, which takes 70 ms. */
+function loadDuckDb(): { DuckDBInstance: typeof DuckDBInstance } {
+  try {
+    return createRequire(import.meta.url)('@duckdb/node-api');
+  } catch (cause) {
+    const advice = 'Install it with: npm install @duckdb/node-api';
+    const reason = (cause as Error).message.split('\n')[0];
+    throw new Error(`This command needs DuckDB, an optional dependency. ${advice} (${reason})`, { cause });
   }
 }
 

@@ -8,7 +8,7 @@ import type { Segment } from './segments.js';
 import { TABLES } from './tables.js';
 
 /** Raise this when the same record would give other outlines or rows. An index of another version is built again. */
-const VERSION = 2;
+const VERSION = 3;
 const NAME = 'manifest';
 
 /** What an index holds, and of which bytes of which files. Replacing it is the one step that changes an index. */

@@ -1,5 +1,6 @@
 import type { DuckDBAppender } from '@duckdb/node-api';
 import type { Outline } from './outline.js';
+import { outlinesText } from './outline-text.js';
 import { spendOf } from './spend.js';
 import { type Member, type Sources, TABLE_NAMES, TABLES, type TableName } from './tables.js';
 import { resolveTrace, type Trace } from './trace.js';
@@ -12,7 +13,7 @@ export function rowsOf(traces: readonly Trace[], nextKey: () => number): Rows {
   for (const trace of traces) {
     const key = nextKey();
     // The outlines are kept as they came, which resolving changes.
-    rows.traces.push({ key, trace, json: JSON.stringify(trace.outlines) });
+    rows.traces.push({ key, trace, json: outlinesText(trace.id, trace.outlines) });
     const { spans, runs } = resolveTrace(trace);
     const runOf = new Map<Outline, Member['run']>();
     for (const run of runs) {

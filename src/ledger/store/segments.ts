@@ -12,6 +12,8 @@ import type { Trace } from './trace.js';
 export const SEGMENT_SPANS = 100_000;
 const SEGMENTS_A_MERGE = 6;
 const MAX_DROPPED_IN_SEGMENT = 1000;
+/** Level 1 is quicker than the default, and with so many random ids also smaller. */
+const COMPRESSION = 'COMPRESSION zstd, COMPRESSION_LEVEL 1';
 
 /** The rows up to a key, as a Parquet file for each table that has any. The files never change. */
 export interface Segment {
@@ -20,6 +22,8 @@ export interface Segment {
   files: { table: TableName; path: string; stamp: Stamp }[];
   /** The keys of its traces that have been replaced or removed since. */
   dropped: number[];
+  /** The columns of `calls` in which it has a value. */
+  callColumns: string[];
 }
 
 /** Keeps the tables, each a view in the schema `store` over the saved segments and the recent rows in memory. */
@@ -47,6 +51,12 @@ export class Segments {
       SET GLOBAL parquet_metadata_cache = true;
       CREATE SCHEMA store; CREATE SCHEMA recent; CREATE TABLE recent.dropped (key BIGINT); ${tables.join('')}`);
     await this.#showSaved();
+  }
+
+  /** The columns of `calls` that may hold a value. Most counts never do, and each takes as long to read. */
+  async callColumns(): Promise<Set<string>> {
+    const recent = this.#recent.spans > 0 ? await this.#columnsIn('FROM recent.calls') : [];
+    return new Set([...recent, ...this.saved.flatMap(({ callColumns }) => callColumns)]);
   }
 
   /** Puts these traces in place of those with these keys. */
@@ -112,7 +122,7 @@ export class Segments {
       // One trace is read at a time, and a row group is the least that can be read.
       const grouping = table === 'traces' ? ', ROW_GROUP_SIZE 2048' : '';
       const { Count } = await this.database.one<{ Count: number }>(`
-        COPY (${liveRows(table, sources, withRecent)}) TO ${literal(path)} (COMPRESSION zstd${grouping})`);
+        COPY (${liveRows(table, sources, withRecent)}) TO ${literal(path)} (${COMPRESSION}${grouping})`);
       if (Count > 0) files.push({ table, path, stamp: await stampOf(path) });
       else rmSync(path);
     }
@@ -120,7 +130,12 @@ export class Segments {
     const { spans = 0 } = await this.database.one<{ spans?: number }>(
       `SELECT sum(spans) AS spans FROM (${liveRows('traces', [segment], false)})`,
     );
-    return { ...segment, spans };
+    return { ...segment, spans, callColumns: await this.#columnsIn(liveRows('calls', [segment], false)) };
+  }
+
+  async #columnsIn(rows: string): Promise<string[]> {
+    const counts = await this.database.one<Record<string, number>>(`SELECT count(COLUMNS(*)) FROM (${rows})`);
+    return Object.keys(counts).filter((column) => counts[column] !== 0);
   }
 
   async #showSaved(): Promise<void> {

@@ -26,6 +26,8 @@ export interface Snapshot {
   files: ReadonlyMap<string, IndexedFile>;
   /** The Parquet files that the tables are read from. */
   paths: string[];
+  /** The columns of `calls` that may hold a value. */
+  callColumns(): Promise<ReadonlySet<string>>;
 }
 
 /** The index of some files: each span once, in tables. One thing is done to them at a time. */
@@ -111,7 +113,12 @@ export class SpanIndex {
     return this.#inTurn(async () => {
       await this.#enterArrived();
       const paths = this.segments.saved.flatMap(({ files }) => files.map(({ path }) => path));
-      return query({ database: this.database, files: this.files, paths });
+      return query({
+        database: this.database,
+        files: this.files,
+        paths,
+        callColumns: () => this.segments.callColumns(),
+      });
     });
   }
 

@@ -1,5 +1,6 @@
 import { type Database, literal, literals } from './database.js';
 import type { Outline } from './outline.js';
+import { readOutlines } from './outline-text.js';
 import type { Segments } from './segments.js';
 import { listText, traceHash } from './tables.js';
 import { addsTo, type Trace } from './trace.js';
@@ -25,7 +26,7 @@ export async function* storedTraces(database: Database, condition: string): Asyn
     const rows = await database.all<{ key: number; id: string; outlines: string }>(
       `SELECT key, trace_id AS id, outlines FROM store.traces WHERE key IN (${literals(keys)})`,
     );
-    yield rows.sort((a, b) => a.key - b.key).map((row) => ({ ...row, outlines: JSON.parse(row.outlines) }));
+    yield rows.sort((a, b) => a.key - b.key).map((row) => ({ ...row, outlines: readOutlines(row.id, row.outlines) }));
     [keys, spans] = [[], 0];
   }
 }

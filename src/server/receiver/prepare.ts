@@ -9,6 +9,7 @@ import { editOnArrival } from '../../ledger/store/retention.js';
 import { confine } from '../access/confine.js';
 import { Refusal } from '../refusal.js';
 import { type Format, JSON_FORMAT } from './formats.js';
+import { groupByTrace } from './group-by-trace.js';
 
 const LINE_BREAK = Buffer.from('\n');
 
@@ -25,6 +26,7 @@ export function prepare(body: Buffer, format: Format, options: LiveStoreOptions,
     const sent = format.decode(body);
     const { request, unread } = toOtlp(sent);
     const json = request as RequestJson;
+    if (format !== JSON_FORMAT) groupByTrace(json);
     const { spans, malformed } = readRequest(json);
     // OTLP has a receiver ignore unknown fields, even if there are no others. The sender gets a warning.
     if (unread && (unread.known || !isObject(sent) || spans.length > 0)) throw new TypeError(unread.message);
