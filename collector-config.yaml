@@ -74,14 +74,19 @@ processors:
   transform/name_tenant_file:
     error_mode: propagate
     trace_statements:
-      - set(span.attributes["spanledger.file"], "_no_tenant")
-      - >-
-        set(span.attributes["spanledger.file"], span.attributes["spanledger.org_id"])
-        where IsString(span.attributes["spanledger.org_id"]) and span.attributes["spanledger.org_id"] != ""
-      - >-
-        set(span.attributes["spanledger.file"], Concat(["sha256", SHA256(span.attributes["spanledger.org_id"])], "."))
-        where IsString(span.attributes["spanledger.org_id"]) and span.attributes["spanledger.org_id"] != ""
-        and not IsMatch(span.attributes["spanledger.org_id"], "\\A[a-z0-9][a-z0-9_-]{0,63}\\z")
+      - statements:
+          - set(span.cache["org"], "")
+          - >-
+            set(span.cache["org"], resource.attributes["spanledger.org_id"])
+            where IsString(resource.attributes["spanledger.org_id"]) and span.attributes["spanledger.event_types"] == nil
+          - >-
+            set(span.cache["org"], span.attributes["spanledger.org_id"])
+            where IsString(span.attributes["spanledger.org_id"]) and span.attributes["spanledger.org_id"] != ""
+          - set(span.attributes["spanledger.file"], span.cache["org"])
+          - >-
+            set(span.attributes["spanledger.file"], Concat(["sha256", SHA256(span.cache["org"])], "."))
+            where not IsMatch(span.cache["org"], "\\A[a-z0-9][a-z0-9_-]{0,63}\\z")
+          - set(span.attributes["spanledger.file"], "_no_tenant") where span.cache["org"] == ""
 
   # The file exporter reads the name from the resource.
   groupbyattrs/tenant_file:
@@ -92,6 +97,32 @@ processors:
     trace_conditions:
       - span.attributes["spanledger.kind"] != "violation"
 
+  # A range record says which calls a tenant's file must hold. It is no work of an agent's.
+  filter/no_call_ranges:
+    error_mode: ignore
+    trace_conditions:
+      - span.attributes["spanledger.kind"] == "call_range"
+
+  # Marks the spans that carry spend, whatever their kind, and gives a cost record that the
+  # application emitted the attributes of a model call.
+  transform/find_spend:
+    error_mode: ignore
+    trace_statements:
+      - conditions:
+          - >-
+            IsList(span.attributes["spanledger.event_types"])
+            and ContainsValue(span.attributes["spanledger.event_types"], "cost.record")
+          - span.attributes["spanledger.kind"] == "model" and span.attributes["gen_ai.usage.input_tokens"] != nil
+        statements:
+          - set(span.attributes["spanledger.spend"], true)
+      - conditions:
+          - span.attributes["spanledger.spend"] == true and span.attributes["spanledger.payload"] != nil
+        statements:
+          - set(span.cache, ParseJSON(span.attributes["spanledger.payload"])["cost"])
+          - set(span.attributes["spanledger.cost_usd"], span.cache["api_cost_usd"]) where IsDouble(span.cache["api_cost_usd"])
+          - set(span.attributes["gen_ai.usage.input_tokens"], span.cache["prompt_tokens"]) where IsDouble(span.cache["prompt_tokens"])
+          - set(span.attributes["gen_ai.usage.output_tokens"], span.cache["completion_tokens"]) where IsDouble(span.cache["completion_tokens"])
+
   # delta_to_cumulative drops a point that is older than the last one, and concurrent requests
   # overtake each other. The batch processor puts them in one line; then they get a fresh time.
   batch/one_at_a_time:
@@ -100,9 +131,16 @@ processors:
     error_mode: ignore
     metric_statements:
       - set(datapoint.time, Now())
+      - set(datapoint.start_time, datapoint.time)
   delta_to_cumulative:
     max_stale: 24h
     max_streams: 100000
+  # A total that starts again, after a restart or a day's rest, is a new series. So none is ever
+  # reset, which Prometheus would miss if the new total passed the old one between two scrapes.
+  transform/label_start:
+    error_mode: ignore
+    metric_statements:
+      - set(datapoint.attributes["since"], String(datapoint.start_time_unix_nano))
 
 connectors:
   signal_to_metrics:
@@ -115,22 +153,29 @@ connectors:
         attributes: &labels
           - key: spanledger.kind
           - { key: spanledger.org_id, optional: true }
+          - { key: spanledger.purpose, optional: true }
           - { key: gen_ai.agent.name, optional: true }
           - { key: gen_ai.request.model, optional: true }
           - { key: gen_ai.tool.name, optional: true }
+        # A model span that only brings another's late usage is no second call.
+        conditions: &not_late_usage
+          - span.attributes["spanledger.kind"] != "model" or span.attributes["spanledger.duplicate_of"] == nil
         sum: { value: "1", monotonic: true }
       - name: spanledger.errors
         description: Agent spans that failed
         include_resource_attributes: *service
         attributes: *labels
         conditions:
-          - span.status.code == STATUS_CODE_ERROR
+          - >-
+            span.status.code == STATUS_CODE_ERROR
+            and (span.attributes["spanledger.kind"] != "model" or span.attributes["spanledger.duplicate_of"] == nil)
         sum: { value: "1", monotonic: true }
       - name: spanledger.duration
         description: Duration of agent spans
         unit: s
         include_resource_attributes: *service
         attributes: *labels
+        conditions: *not_late_usage
         histogram:
           value: Seconds(span.end_time - span.start_time)
           buckets: [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300]
@@ -139,14 +184,14 @@ connectors:
         include_resource_attributes: *service
         attributes: *labels
         conditions:
-          - span.attributes["spanledger.kind"] == "model" and span.attributes["gen_ai.usage.input_tokens"] != nil
+          - span.attributes["spanledger.spend"] == true and span.attributes["gen_ai.usage.input_tokens"] != nil
         sum: { value: 'Int(span.attributes["gen_ai.usage.input_tokens"])', monotonic: true }
       - name: spanledger.output_tokens
         description: Output tokens, reasoning included
         include_resource_attributes: *service
         attributes: *labels
         conditions:
-          - span.attributes["spanledger.kind"] == "model" and span.attributes["gen_ai.usage.output_tokens"] != nil
+          - span.attributes["spanledger.spend"] == true and span.attributes["gen_ai.usage.output_tokens"] != nil
         sum: { value: 'Int(span.attributes["gen_ai.usage.output_tokens"])', monotonic: true }
       - name: spanledger.cost_usd
         description: Dollars spent on priced model calls
@@ -156,11 +201,11 @@ connectors:
           - span.attributes["spanledger.cost_usd"] != nil
         sum: { value: 'Double(span.attributes["spanledger.cost_usd"])', monotonic: true }
       - name: spanledger.unpriced_calls
-        description: Model calls whose cost is unknown
+        description: Model calls with usage and no price
         include_resource_attributes: *service
         attributes: *labels
         conditions:
-          - span.attributes["spanledger.kind"] == "model" and span.attributes["spanledger.cost_usd"] == nil
+          - span.attributes["spanledger.spend"] == true and span.attributes["spanledger.cost_usd"] == nil
         sum: { value: "1", monotonic: true }
 
 exporters:
@@ -205,7 +250,7 @@ service:
   pipelines:
     traces/jaeger:
       receivers: [otlp]
-      processors: [memory_limiter, transform/fit_jaeger, transform/lengthen_instants]
+      processors: [memory_limiter, filter/no_call_ranges, transform/fit_jaeger, transform/lengthen_instants]
       exporters: [otlp_http/jaeger]
     traces/tenants:
       receivers: [otlp]
@@ -217,11 +262,11 @@ service:
       exporters: [file/violations]
     traces/metrics:
       receivers: [otlp]
-      processors: [memory_limiter]
+      processors: [memory_limiter, filter/no_call_ranges, transform/find_spend]
       exporters: [signal_to_metrics]
     metrics:
       receivers: [signal_to_metrics]
-      processors: [batch/one_at_a_time, transform/stamp_now, delta_to_cumulative]
+      processors: [batch/one_at_a_time, transform/stamp_now, delta_to_cumulative, transform/label_start]
       exporters: [prometheus]
   telemetry:
     metrics:

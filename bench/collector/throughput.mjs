@@ -65,9 +65,9 @@ try {
   while ((await telemetry('exporter_queue_size')) > 0) await sleep(250);
   const stored = spansPerSecond();
   const cpuSeconds = (await telemetry('process_cpu_seconds')) - cpuBefore;
-  for (const exporter of ['otlp_http/jaeger', 'file/tenants']) {
-    assert.equal(await telemetry('exporter_sent_spans', { exporter }), SPANS, exporter);
-  }
+  assert.equal(await telemetry('exporter_sent_spans', { exporter: 'otlp_http/jaeger' }), SPANS);
+  // The files get the range records too.
+  assert.ok((await telemetry('exporter_sent_spans', { exporter: 'file/tenants' })) > SPANS);
 
   console.log(`${SPANS} spans on ${cpus().length} x ${cpus()[0].model}`);
   console.table({

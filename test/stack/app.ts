@@ -4,15 +4,27 @@ import { resourceFromAttributes } from '@opentelemetry/resources';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { expect } from 'vitest';
 import { AgentEventProcessor, createRecorder, OtlpExporter, withOrg } from '../../src/index.js';
+import { ModelSpan } from '../../src/tracer/recorder/model-span.js';
+import { Source } from '../../src/tracer/recorder/source.js';
 import type { startStack } from './servers.mjs';
 
 export type Stack = Awaited<ReturnType<typeof startStack>>;
+
+export const PRICES = { 'desk-model': { input: 2, output: 10 } };
+
+/** Another library's span of a call that costs $0.0003. */
+export const CHAT = {
+  'gen_ai.operation.name': 'chat',
+  'gen_ai.request.model': 'desk-model',
+  'gen_ai.usage.input_tokens': 100,
+  'gen_ai.usage.output_tokens': 10,
+};
 
 /** An application that exports to the stack and remembers the events and spans that it made. */
 export function startApp(stack, { protocol, ...options } = {}) {
   const processor = new AgentEventProcessor({
     multiTenant: true,
-    prices: { 'desk-model': { input: 2, output: 10 } },
+    prices: PRICES,
     exporter: new OtlpExporter({ url: stack.otlpUrl, protocol, spoolDir: mkdtempSync(join(stack.dir, 'spool-')) }),
     ...options,
   });
@@ -29,6 +41,8 @@ export function startApp(stack, { protocol, ...options } = {}) {
     events,
     provider,
     recorder,
+    startCall: (call = {}) =>
+      new ModelSpan(new Source({ framework: 'adapter', tracerProvider: provider }), { model: 'desk-model', ...call }),
     spans: () => memory.getFinishedSpans(),
     run: (orgId, { input = 'Where is my order?', violation = false } = {}) =>
       withOrg(orgId, () =>

@@ -20,14 +20,18 @@ export const attribute = (span, key) => span.attributes?.find((entry) => entry.k
 export const byId = (events) => Object.fromEntries(events.map((event) => [event.event_id, event]));
 export const eventsIn = (file) => byId(requestsIn(file).flatMap((request) => eventsFromOtlp(request)));
 
-/** Reads with `spanledger events`: a kill can leave a torn record, which was never acknowledged. */
-export async function eventsAfterCrash(file) {
+async function printedBy(args) {
   const stdout = new PassThrough();
   const printed = text(stdout);
-  await run(['events', file], { stdin: new PassThrough(), stdout, stderr: new PassThrough().resume() });
+  await run(args, { stdin: new PassThrough(), stdout, stderr: new PassThrough().resume() });
   stdout.end();
-  return byId(jsonLines(await printed));
+  return printed;
 }
+
+/** Reads with `spanledger events`: a kill can leave a torn record, which was never acknowledged. */
+export const eventsAfterCrash = async (file) => byId(jsonLines(await printedBy(['events', file])));
+
+export const reportOf = async (...args) => JSON.parse(await printedBy(['report', '--format', 'json', ...args]));
 
 export async function jaegerSpans(stack, traceId) {
   const response = await fetch(`${stack.jaegerUrl}/api/v3/traces/${traceId}`);

@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { resourceFromAttributes } from '@opentelemetry/resources';
+import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { type Stack, startApp } from './app.js';
-import { attribute, byId, eventsIn, expectInJaeger, jaegerSpans, spansIn } from './destinations.js';
+import { OtlpExporter } from '../../src/index.js';
+import { CHAT, type Stack, startApp } from './app.js';
+import { attribute, byId, eventsIn, expectInJaeger, jaegerSpans, reportOf, spansIn } from './destinations.js';
 import { startStack } from './servers.mjs';
 
 let stack: Stack;
@@ -94,6 +97,44 @@ test('spans without a tenant are kept apart, whatever file they ask for', async 
   expect(readdirSync(stack.tenantsDir)).toEqual(['_no_tenant.jsonl']);
   expect(spansIn(join(stack.tenantsDir, '_no_tenant.jsonl')).map((span) => span.name)).toEqual(Object.keys(cases));
   await expect.poll(() => jaegerSpans(stack, traceId)).toHaveLength(spans.length);
+});
+
+test("a tenant's range records reach its file, so that a lost call shows", async () => {
+  const app = startApp(stack);
+  for (const orgId of ['acme', 'Globex', 'acme']) await app.run(orgId);
+  await app.deliver();
+
+  for (const [name, calls] of [
+    ['acme.jsonl', 2],
+    [hashedName('Globex'), 1],
+  ]) {
+    const ranges = spansIn(join(stack.tenantsDir, name)).filter(
+      (span) => attribute(span, 'spanledger.kind') === 'call_range',
+    );
+    expect(ranges.at(-1).attributes).toContainEqual({ key: 'spanledger.call.last', value: { intValue: `${calls}` } });
+  }
+});
+
+test("a span of another language goes to its resource's tenant, unless it names its own", async () => {
+  const provider = new NodeTracerProvider({
+    resource: resourceFromAttributes({ 'spanledger.org_id': 'acme' }),
+    spanProcessors: [new BatchSpanProcessor(new OtlpExporter({ url: stack.otlpUrl, spoolDir: false }))],
+  });
+  for (const tenant of [{}, { 'spanledger.org_id': 'globex' }, {}]) {
+    provider
+      .getTracer('client')
+      .startSpan('chat', { attributes: { ...CHAT, ...tenant } })
+      .end();
+  }
+  await provider.shutdown();
+
+  for (const [org, calls] of [
+    ['acme', 2],
+    ['globex', 1],
+  ]) {
+    const { rows } = await reportOf('--by', 'org', join(stack.tenantsDir, `${org}.jsonl`));
+    expect(rows).toMatchObject([{ org, calls }]);
+  }
 });
 
 test('the violation route has every violation and nothing else', async () => {

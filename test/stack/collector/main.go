@@ -1,17 +1,20 @@
-// An OpenTelemetry Collector with only the components that collector-config.yaml names.
+// An OpenTelemetry Collector with only the components that collector-config.yaml and deploy/ name.
 package main
 
 import (
 	"log"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/connector/signaltometricsconnector"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/clickhouseexporter"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/kafkaexporter"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/prometheusexporter"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/deltatocumulativeprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/groupbyattrsprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/receiver/kafkareceiver"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/confmap/provider/envprovider"
@@ -33,7 +36,7 @@ func must[T any](value T, err error) T {
 
 func factories() (otelcol.Factories, error) {
 	return otelcol.Factories{
-		Receivers: must(otelcol.MakeFactoryMap(otlpreceiver.NewFactory())),
+		Receivers: must(otelcol.MakeFactoryMap(otlpreceiver.NewFactory(), kafkareceiver.NewFactory())),
 		Processors: must(otelcol.MakeFactoryMap(
 			memorylimiterprocessor.NewFactory(),
 			filterprocessor.NewFactory(),
@@ -45,7 +48,9 @@ func factories() (otelcol.Factories, error) {
 		Connectors: must(otelcol.MakeFactoryMap(signaltometricsconnector.NewFactory())),
 		Exporters: must(otelcol.MakeFactoryMap(
 			otlphttpexporter.NewFactory(),
+			clickhouseexporter.NewFactory(),
 			fileexporter.NewFactory(),
+			kafkaexporter.NewFactory(),
 			prometheusexporter.NewFactory(),
 		)),
 		Extensions: must(otelcol.MakeFactoryMap(filestorage.NewFactory())),

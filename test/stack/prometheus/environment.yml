@@ -1,0 +1,2 @@
+channels: [conda-forge]
+dependencies: [prometheus=2.34.0]
