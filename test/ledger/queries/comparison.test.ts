@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { measureKey } from '../../../src/evals/run-scores.js';
 import { comparisonOf } from '../../../src/ledger/queries/compare/comparison.js';
 import { estimate } from '../../../src/ledger/queries/compare/interval.js';
+import { notesOn } from '../../../src/ledger/queries/compare/text.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const KEYS = times(20, (judge) => measureKey(`judge-${judge}`, 'desk'));
@@ -129,6 +130,14 @@ test.each(['failed', null])(
     expect(result.scores[0]).toMatchObject({ a: 0.8, b: 0.6 });
   },
 );
+
+test('cases in which the candidate did not reach the node are told of', () => {
+  const result = compared(
+    cases(10, () => 1),
+    cases(10, (i) => (i < 3 ? [] : 1)),
+  );
+  expect(notesOn(result)).toContain('Left out of judge-0 on desk: 3 case(s) scored only in "a".');
+});
 
 test('repeats are averaged first, and cases on one side are named and left out', () => {
   const a = [...cases(5, () => 1), runOf(0, 'old')];

@@ -49,7 +49,9 @@ export function compareScores(
     for (const samples of withoutFailures ? [withFailures, withoutFailures] : [withFailures]) {
       const figures = estimate(samples, family);
       const failures = samples === withFailures ? 'zero' : 'omitted';
-      scores.push({ judge, node, failures, ...figures, verdict: broken ? 'insufficient' : verdictOf(figures) });
+      const onlyInA = samples.baseline - samples.a.length;
+      const verdict = broken ? 'insufficient' : verdictOf(figures);
+      scores.push({ judge, node, failures, ...figures, onlyInA, verdict });
     }
   }
   return { scores, gaps, fell: fallenCases(design, measures) };

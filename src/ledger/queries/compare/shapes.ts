@@ -16,6 +16,8 @@ export interface ScoreEstimate extends Estimate {
   node: string;
   /** Whether failed runs and judges count as 0, or are left out. The second row is there only if any failed. */
   failures: 'zero' | 'omitted';
+  /** In a paired comparison, the cases that have this score in A alone, as when B did not reach the node. */
+  onlyInA: number;
   verdict: 'worse' | 'better' | 'unclear' | 'insufficient';
 }
 

@@ -48,8 +48,14 @@ export function fallenRows({ a, b, fell }: Comparison): string[][] {
   return [['Case that fell', 'Score', a.value, b.value], ...fell.map(row)];
 }
 
-export function notesOn({ a, b, paired }: Comparison): string[] {
-  return [paired ? 'Paired by case.' : 'Not paired by case.', ...[a, b].flatMap(notesOnSide)];
+export function notesOn({ a, b, paired, scores }: Comparison): string[] {
+  const unscored = scores
+    .filter(({ failures, onlyInA }) => failures === 'zero' && onlyInA > a.unpairedCases)
+    .map(
+      ({ judge, node, onlyInA }) =>
+        `Left out of ${judge} on ${node}: ${onlyInA} case(s) scored only in ${JSON.stringify(a.value)}.`,
+    );
+  return [paired ? 'Paired by case.' : 'Not paired by case.', ...[a, b].flatMap(notesOnSide), ...unscored];
 }
 
 function notesOnSide(side: Side): string[] {
