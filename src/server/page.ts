@@ -4,7 +4,7 @@ import { Hono } from 'hono';
 // This file and the bundle that holds it, dist/cli/main.js, are both two folders below the package.
 const PAGE_FOLDER = new URL('../../dist/page/', import.meta.url);
 const PAGE_FILES = { 'main.js': 'text/javascript', 'main.css': 'text/css', 'icon.svg': 'image/svg+xml' };
-const VIEWS = /^\/($|(runs|conversation|bus|costs)(\/|$))/;
+const VIEWS = /^\/($|(runs|conversation|bus|costs|compare)(\/|$))/;
 const NOT_THE_PAGE = /^\/(api|v1)(\/|$)/;
 
 /** The page's own files. They hold no data, and are all that is served without a token. */

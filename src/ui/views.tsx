@@ -1,5 +1,6 @@
 import type { ComponentType } from 'preact';
 import { BusView } from './bus/bus-view.js';
+import { CompareView } from './compare/compare-view.js';
 import { ConversationView } from './conversation/conversation-view.js';
 import { CostsView } from './costs/costs-view.js';
 import { RunView } from './run/run-view.js';
@@ -20,4 +21,5 @@ export const VIEWS: View[] = [
   { path: '/conversation', View: ConversationView },
   { path: '/bus', label: 'Bus inspector', View: BusView },
   { path: '/costs', label: 'Cost and quality', View: CostsView },
+  { path: '/compare', label: 'Compare', View: CompareView },
 ];

@@ -1,10 +1,11 @@
 import type { Snapshot } from '../store/span-index.js';
 import { choices } from './choices.js';
+import { compare } from './compare/compare.js';
 import { conversation, runConversation } from './conversation/conversation.js';
 import { costs, labelCosts, latencies } from './costs.js';
 import type { Filter } from './filter.js';
 import { missingCalls } from './missing-calls.js';
-import type { Query } from './query.js';
+import { type Query, required } from './query.js';
 import { runDetail, runEvents, spanDetail } from './runs/detail.js';
 import { findRun, findSpan, openSpans } from './runs/find.js';
 import { listRuns } from './runs/list.js';
@@ -32,5 +33,7 @@ export const QUERIES: Record<string, (...asking: Asking) => Promise<object>> = {
   'costs/missing': async (snapshot, filter) => ({ missingCalls: await missingCalls(snapshot, filter) }),
   'costs/label': labelCosts,
   'costs/latency': latencies,
+  compare: (snapshot, filter, query) =>
+    compare(snapshot, filter, { label: required(query, 'key'), a: required(query, 'a'), b: required(query, 'b') }),
   choices,
 };

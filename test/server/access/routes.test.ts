@@ -38,7 +38,7 @@ function workOf(org, trace) {
     });
   const state = { 'spanledger.state.before_hash': HASH, 'spanledger.state.after_hash': HASH };
   return [
-    runSpan({ ...own, ...thread, id: 1, 'spanledger.input': `"${org} asks"` }),
+    runSpan({ ...own, ...thread, id: 1, 'spanledger.label.version': `v${trace}`, 'spanledger.input': `"${org} asks"` }),
     call(2, 1),
     call(3, org === 'acme' ? 3 : 2),
     span({ trace, id: 4, parent: 1, name: `${org}-query` }),
@@ -55,6 +55,7 @@ const QUERIES = [
   { of: 'label.user', key: 'user', by: 'org' },
   ...['org', 'model', 'judge'].map((of) => ({ of })),
   { model: 'zeta-model' },
+  ...['v2', 'v4'].map((b) => ({ key: 'version', a: 'v1', b })),
   ...['acme', 'zeta'].map((org) => ({ org, thread: 'thread', conversation: 'thread', entry: hex(5) })),
   ...[idsOf(1, 1), idsOf(1, 4), idsOf(1, 8), idsOf(2, 4), idsOf(3, 2), idsOf(4, 1)],
 ];
