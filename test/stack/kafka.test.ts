@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -85,7 +85,8 @@ async function expectExactBills(calls) {
 test('a message that a consumer could not write stays in Kafka for its next start', async () => {
   const app = startApp(stack);
   for (const { tenantsDir } of stack.consumers) {
-    if (existsSync(tenantsDir)) renameSync(tenantsDir, `${tenantsDir}.earlier`);
+    mkdirSync(tenantsDir, { recursive: true });
+    renameSync(tenantsDir, `${tenantsDir}.earlier`);
     writeFileSync(tenantsDir, 'A file where the folder should be');
   }
   await app.run('hooli');
