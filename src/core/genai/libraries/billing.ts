@@ -90,6 +90,7 @@ function gapOf(
   // What OpenRouter charges depends on the host that it chose, and stands only in its reply.
   if (/openrouter/.test(`${attributes[GenAi.provider]} ${attributes[SERVER_ADDRESS]}`)) return 'partial';
   if (library?.startsWith('com.anthropic.sdk') && mayHideFees(attributes)) return 'partial';
+  if (!library?.startsWith('com.anthropic.sdk') && hidesCacheLifetime(attributes, usage)) return 'partial';
   // The AI SDK told of no cached tokens for as long as it used this key.
   const hidesCache = WITHOUT_CACHE_COUNTS.has(library) || attributes['ai.usage.promptTokens'] !== undefined;
   if (hidesCache && (usage.cachedTokens ?? usage.cacheWriteTokens) === undefined) return 'no_cache_counts';
@@ -113,5 +114,12 @@ function mayHideFees(attributes: SpanAttributes): boolean {
     ) ||
     attributes['anthropic.message.stop_reason'] === 'pause_turn' ||
     /"id":"srvtoolu_\w+","name":"(web_search|\w*code_execution)"/.test(String(attributes[GenAi.outputMessages]))
+  );
+}
+
+/** Claude charges more for what it caches for an hour. */
+function hidesCacheLifetime(attributes: SpanAttributes, { cacheWriteTokens, cacheWrite1hTokens }: Usage): boolean {
+  return (
+    !!cacheWriteTokens && cacheWrite1hTokens === undefined && /claude/.test(String(attributes[GenAi.requestModel]))
   );
 }
