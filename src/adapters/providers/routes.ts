@@ -7,8 +7,9 @@ import { embeddings } from '../../core/genai/formats/embeddings.js';
 import { nameOf, parseBody } from '../../core/genai/formats/fields.js';
 import type { Format } from '../../core/genai/formats/format.js';
 import { gemini } from '../../core/genai/formats/gemini.js';
+import { interactions } from '../../core/genai/formats/interactions.js';
 import { invokeModelFormat } from '../../core/genai/formats/invoke-model.js';
-import { images, speech, transcription, unmetered } from '../../core/genai/formats/media.js';
+import { decisions, images, speech, transcription, unmetered } from '../../core/genai/formats/media.js';
 import { responses } from '../../core/genai/formats/responses.js';
 import { providerOfHost } from '../../core/pricing/sellers.js';
 import type { Outgoing } from '../../tracer/recorder/sent-request.js';
@@ -26,6 +27,8 @@ const FORMATS: readonly [RegExp, Format | ((model: string) => Format)][] = [
   [/\/images\/(generations|edits|variations)$/, images],
   [/\/audio\/(transcriptions|translations)$/, transcription],
   [/\/audio\/speech$/, speech],
+  [/\/decisions$/, decisions],
+  [/\/interactions$/, interactions],
   [/\/(batches|rerank|ocr|videos(\/[^/]+\/remix)?)$|:(predict(LongRunning)?|batchGenerateContent)$/, unmetered],
 ];
 

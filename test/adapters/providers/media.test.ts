@@ -2,7 +2,7 @@ import { toFile } from 'openai';
 import { expect, test } from 'vitest';
 import { withOrg } from '../../../src/index.js';
 import { startTracing } from '../../support/tracing.js';
-import { calls, dollars, drain, eventText, openAi, piecemeal } from './helpers.js';
+import { calls, dollars, drain, eventText, openAi, piecemeal, traced } from './helpers.js';
 
 const json = (body) => () => Response.json(body);
 const typed = (type, body) => () => new Response(body, { headers: { 'content-type': type } });
@@ -77,4 +77,29 @@ test('so does the resuming of a background stream that was left', async () => {
   for await (const _ of await client.responses.create({ ...BACKGROUND, stream: true })) break;
   await drain(await client.responses.retrieve('r2', { stream: true }));
   expect([calls(tracing).length, dollars(tracing)]).toEqual([1, [0.0225]]);
+});
+
+test('a decision is a call with an estimate', async () => {
+  const tracing = startTracing();
+  await openAi(json({ model: 'gpt-5', usage: USED })).post('/decisions', { body: { model: 'gpt-5', input: 'Hi' } });
+  expect(tracing.ofType('cost.record').map(({ metadata }) => metadata.estimate_usd)).toEqual([0.0225]);
+});
+
+const INTERACTION = { id: 'i1', model: 'gemini-2.5-pro', status: 'in_progress' };
+const THOUGHT = { total_input_tokens: 1000, total_output_tokens: 100, total_thought_tokens: 2000, total_tokens: 3100 };
+const ENDED = { id: 'i1', status: 'completed', usage: THOUGHT };
+
+test.each([
+  ['whole', json({ ...INTERACTION, ...ENDED }), 0.02225],
+  ['streamed', events([{ interaction: INTERACTION }, { interaction: ENDED }]), 0.02225],
+  [
+    'grounded',
+    json({ ...INTERACTION, ...ENDED, usage: { ...THOUGHT, grounding_tool_count: [{ count: 1 }] } }),
+    'unavailable',
+  ],
+])("Gemini's interaction is a call (%s)", async (_, respond, usd) => {
+  const tracing = startTracing();
+  const url = 'https://generativelanguage.googleapis.com/v1beta/interactions';
+  await (await traced(respond)(new Request(url, { method: 'POST', body: '{}' }))).text();
+  expect(dollars(tracing)).toEqual([usd]);
 });

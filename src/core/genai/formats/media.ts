@@ -30,6 +30,13 @@ export const speech: Format = {
   },
 };
 
+/** OpenAI's Decisions API. The price table does not say that it charges a model's usual rates. */
+export const decisions = mediaFormat((block) => {
+  const billing = readOpenAiUsage(block);
+  if (billing.usage) billing.usageGap = 'partial';
+  return billing;
+});
+
 /** Videos, batches, reranking and the like: a call whose reply tells nothing that can be priced. */
 export const unmetered = mediaFormat(() => ({}));
 
