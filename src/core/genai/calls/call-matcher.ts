@@ -16,13 +16,13 @@ export class CallMatcher {
   /** Joins a span to the call that it belongs to, if any. Returns undefined if it only sums up other calls. */
   add(facts: SpanFacts, node: TreeNode): CallSpan | undefined {
     const span: CallSpan = { facts, node, call: [] };
-    span.call.push(span);
+    span.call = [span];
     const counts = facts.totalOf === undefined ? this.#addCall(span) : addTotal(span);
     if (!counts) return undefined;
     node.ended = span;
     for (let above = node.above; above; above = above.above) {
-      above.below ??= [];
-      keepLatest(above.below, span, MAX_BELOW);
+      if (above.below) keepLatest(above.below, span, MAX_BELOW);
+      else above.below = [span];
     }
     return span;
   }

@@ -67,7 +67,7 @@ export function namesModel({ model, servedModel }: Named): boolean {
 }
 
 function namesOf({ model, servedModel }: Named): string[] {
-  return [model, servedModel].flatMap((name) => (name ? baseName(name) : []));
+  return [model, servedModel].filter((name): name is string => Boolean(name)).map(baseName);
 }
 
 function baseName(model: string): string {
