@@ -1,4 +1,5 @@
-// Usage: node bench/peers/run.mjs [--starts 2] [--rounds 6] [--streamed] [--only spanledger,floor] [langgraph | langgraph/small ...]
+// Usage: node bench/peers/run.mjs [--quick] [--starts 2] [--rounds 6] [--streamed] [--only spanledger,floor] [langgraph/small ...]
+// --quick is one start of four rounds after half the warm-up, with only the floor, content on and the fastest peer.
 import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -7,15 +8,18 @@ import { quantile, startChild } from './child.mjs';
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    starts: { type: 'string', default: '2' },
-    rounds: { type: 'string', default: '6' },
+    starts: { type: 'string' },
+    rounds: { type: 'string' },
     only: { type: 'string' },
     streamed: { type: 'boolean' },
+    quick: { type: 'boolean' },
   },
 });
+const { quick, starts = quick ? 1 : 2, rounds = quick ? 4 : 6 } = values;
 // A machine's speed drifts within seconds, so a round is several short turns of each contender.
 const TURNS_PER_ROUND = 4;
-const OTHERS = ['OpenInference', 'OpenLLMetry', 'Langfuse'];
+// Each list of peers starts with the fastest, which is faster with the JSON exporter.
+const OTHERS = ['Langfuse', 'OpenInference', 'OpenLLMetry'];
 // `runs` take about a quarter of a second. V8 compiles what is called once a run only after thousands of them.
 const WORKLOADS = [
   { framework: 'openai-agents', size: 'small', runs: 150, warmUp: 9000, peers: ['OpenInference'] },
@@ -30,7 +34,7 @@ const WORKLOADS = [
   { framework: 'direct', size: 'large streamed', runs: 40, warmUp: 800, peers: ['OpenInference'] },
 ];
 // With OpenLLMetry installed, the streamed LangGraph run fails.
-const STREAMING = ['OpenInference', 'Langfuse'];
+const STREAMING = ['Langfuse', 'OpenInference'];
 const STREAMED = [
   { framework: 'openai-agents', size: 'small streamed', runs: 60, warmUp: 9000, peers: ['OpenInference'] },
   { framework: 'openai-agents', size: 'large streamed', runs: 4, warmUp: 160, peers: ['OpenInference'] },
@@ -51,24 +55,31 @@ const env = Object.fromEntries(
 // Waiting for its turn, a contender would pass for idle, and V8 would throw away its heap and compiled code.
 const execArgv = ['--no-memory-reducer'];
 
-async function measure({ framework, size, runs, warmUp, peers }) {
-  const rows = [
+function contenders(peers) {
+  if (quick)
+    return [{ name: 'floor' }, { name: 'spanledger', variant: 'content on' }, { name: peers[0], variant: 'JSON' }];
+  return [
     { name: 'untraced' },
     { name: 'floor' },
     ...['content on', 'default', 'subscribed'].map((variant) => ({ name: 'spanledger', variant })),
     ...peers.flatMap((name) => ['protobuf', 'JSON'].map((variant) => ({ name, variant }))),
-  ]
+  ];
+}
+
+async function measure({ framework, size, runs, warmUp, peers }) {
+  const rows = contenders(peers)
     .filter(({ name }) => !values.only || values.only.split(',').includes(name))
     .map((row, index) => ({ ...row, path: `/${index}`, samples: [] }));
   // Fresh processes each time, since how the compiler treats one process is partly luck.
-  for (let start = 0; start < values.starts; start++) {
+  for (let start = 0; start < starts; start++) {
     for (const row of rows) {
       const job = { framework, size, name: row.name, variant: row.variant, url: sink.greeting + row.path };
       row.child = await startChild(new URL('contender.mjs', import.meta.url), [JSON.stringify(job)], { env, execArgv });
     }
-    for (let done = 0; done < warmUp; done += runs) await Promise.all(rows.map((row) => row.child.ask({ runs })));
+    for (let done = 0; done < (quick ? warmUp / 2 : warmUp); done += runs)
+      await Promise.all(rows.map((row) => row.child.ask({ runs })));
     await playRound(rows, runs, 1);
-    for (let round = 0; round < values.rounds; round++) {
+    for (let round = 0; round < rounds; round++) {
       for (const { row, millis, spans, bytes } of await playRound(rows, runs, TURNS_PER_ROUND)) {
         row.samples.push(millis);
         checkSpans(row, spans);
@@ -123,7 +134,7 @@ function print(title, rows, peers) {
   console.log(`\n### ${title}\n\n| Contender | CPU ms | Added ms | Quartiles | Ratio | Quartiles | Spans | kB |`);
   console.log('|---|--:|--:|--:|--:|--:|--:|--:|');
   for (const row of rows) {
-    const added = over('untraced', row);
+    const added = over(quick ? 'floor' : 'untraced', row);
     const cells = [
       row.variant ? `${row.name}, ${row.variant}` : row.name,
       median(row.samples).toFixed(2),

@@ -45,5 +45,23 @@ export function replayStreams(replies) {
     });
 }
 
+/** One reply whose events arrive one at a time, as a model's do. OpenAI's client is quadratic in the events of a piece. */
+export function replayEventByEvent(events) {
+  const pieces = events.map((event) => Buffer.from(`data: ${JSON.stringify(event)}\n\n`));
+  const places = pieces.map((piece) => piece.indexOf('REPLY_ID'));
+  let calls = 0;
+  return async () => {
+    const id = Buffer.from(String(calls++).padStart('REPLY_ID'.length, 'r'));
+    let next = 0;
+    const pull = (controller) => {
+      if (next === pieces.length) return controller.close();
+      const piece = Buffer.from(pieces[next]);
+      piece.set(id, places[next++]);
+      controller.enqueue(piece);
+    };
+    return new Response(new ReadableStream({ pull }), { headers: { 'content-type': 'text/event-stream' } });
+  };
+}
+
 /** A text in the pieces that a model streams. */
 export const tokensOf = (text) => text.match(/.{1,4}/gs);

@@ -1,5 +1,5 @@
 import OpenAI from 'openai';
-import { replay, replayStreams, scenario, tokensOf } from '../text.mjs';
+import { replay, replayEventByEvent, scenario, tokensOf } from '../text.mjs';
 
 /** Each contender gives the `fetch` for the client. There is no listener to install, so the floor is the untraced client. */
 export const contenders = {
@@ -30,7 +30,7 @@ export async function prepare(size, contender) {
   const { messages, answer, streamed } = scenario(size);
   const choices = [{ index: 0, finish_reason: 'stop', message: { role: 'assistant', content: answer } }];
   const scripted = streamed
-    ? replayStreams([eventsOf(answer)])
+    ? replayEventByEvent(eventsOf(answer))
     : replay([{ object: 'chat.completion', ...HEAD, choices, usage }]);
   const fetch = await contenders[contender](scripted);
   // The scripted fetch sends nothing. The host is there to be priced.
