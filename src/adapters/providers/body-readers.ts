@@ -42,8 +42,10 @@ export function eventReader(format: Format, content: boolean): BodyReader {
   let begun = false;
   const parser = createParser({
     onEvent({ data }) {
-      if (!data.startsWith('{') || (begun && !content && !format.eventsWithFacts.test(data))) return;
-      const event = parseOrKeep(data);
+      if (!data.startsWith('{')) return;
+      const onlyContent = begun && !format.eventsWithFacts.test(data);
+      if (onlyContent && !content) return;
+      const event = (onlyContent && format.skimEvent?.(data)) || parseOrKeep(data);
       stream.add(event);
       // Azure's first event has only the content filter's verdict.
       begun ||= fieldsOf(event).id !== '';

@@ -1,6 +1,8 @@
 // Watches a body as the caller reads it. The caller keeps fetch's own Response and stream, whose reading methods are
 // wrapped: a new Response would lose `url`, `type` and the like, and a second stream would cost time for each chunk.
 
+import { sideTable } from '../../tracer/runtime/short-lived.js';
+
 /** Hears of one reading of a body. None of its methods throws. */
 export interface BodyListener {
   chunk(piece: Uint8Array | string): void;
@@ -13,6 +15,15 @@ export interface BodyListener {
 // biome-ignore lint/suspicious/noExplicitAny: the wrapped methods have every signature
 type Method = (...args: any[]) => any;
 type Step = { done?: boolean; value?: Uint8Array };
+
+const bodyGetters = sideTable<object, () => ReadableStream | null>();
+/** One getter for all responses: with a new one for each, a small call takes 5% more CPU on Node 20. */
+const BODY = {
+  get(this: Response) {
+    return bodyGetters.get(this)?.();
+  },
+  configurable: true,
+};
 
 /** `listen` is called for the response, and again for each clone. */
 export function watchResponse(response: Response, listen: () => BodyListener): void {
@@ -52,16 +63,17 @@ export function watchResponse(response: Response, listen: () => BodyListener): v
 
   const own = Object.getOwnPropertyDescriptor(response, 'body');
   const holder = own ? Object.defineProperty({}, 'body', own) : Object.getPrototypeOf(response);
+  const bodyOf = bodyGetters.get(response) ?? (() => Reflect.get(holder, 'body', response));
   let wrapped: ReadableStream | undefined;
-  function get(): ReadableStream | null {
-    const stream: ReadableStream | null = Reflect.get(holder, 'body', response);
+  bodyGetters.set(response, () => {
+    const stream: ReadableStream | null = bodyOf();
     if (stream && stream !== wrapped) {
       wrapped = watched = stream;
       watchStream(stream, listener, () => watched === stream);
     }
     return stream;
-  }
-  Object.defineProperty(response, 'body', { get, configurable: true });
+  });
+  Object.defineProperty(response, 'body', BODY);
 }
 
 function watchStream(stream: ReadableStream, listener: BodyListener, isWatched: () => boolean): void {

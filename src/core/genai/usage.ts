@@ -69,12 +69,16 @@ export const INCLUDED_IN: Readonly<Record<Count, readonly Count[]>> = {
 
 export const COUNTS = Object.keys(INCLUDED_IN) as readonly Count[];
 
+const IS_COUNT: ReadonlySet<string> = new Set(COUNTS);
+
 /** The counts by which a call is measured in the first place. Usage with none of them is no usage. */
 export const MAIN_COUNTS: readonly Count[] = ['inputTokens', 'outputTokens', 'audioSeconds', 'characters', 'pages'];
 
 /** The counts that are known. */
 export function countsIn(usage: Usage): Count[] {
-  return (Object.keys(usage) as Count[]).filter((count) => usage[count] !== undefined && count in INCLUDED_IN);
+  const counts: Count[] = [];
+  for (const key in usage) if (usage[key as Count] !== undefined && IS_COUNT.has(key)) counts.push(key as Count);
+  return counts;
 }
 
 /** Adds two usages, or with a `sign` of -1 takes the second from the first. */

@@ -47,7 +47,7 @@ export function sellerAt(baseUrl: unknown): { host?: string; provider?: string }
 /** Who sells what a host serves, or undefined for an unknown host. Only a few sellers need the URL's `path`. */
 export function providerOfHost(host: string, path = '/'): string | undefined {
   // The part that tells sellers apart. The rest may hold a model or an id.
-  const key = host + path.split('/', 6).join('/');
+  const key = path === '/' ? host : host + path.split('/', 6).join('/');
   if (!providers.has(key)) providers.set(key, lookUpHost(host.toLowerCase(), path));
   return providers.get(key);
 }

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Span } from '@opentelemetry/api';
+import { merged } from '../../core/merged.js';
 import { shared } from '../runtime/globals.js';
 import type { BudgetMeter } from './budget.js';
 
@@ -58,7 +59,7 @@ export function currentBudget(): BudgetScope | undefined {
 }
 
 export function withAmbient<T>(change: Ambient, work: () => T): T {
-  return storage.run({ ...storage.getStore(), ...change }, work);
+  return storage.run(merged(storage.getStore(), change), work);
 }
 
 /** Lets an adapter say which of its tools or nodes the calling code runs in. The finder must be quick and not throw. */

@@ -203,7 +203,7 @@ function recordModelCall(owner: SpanOwner, call: ModelCall, report: Report): voi
     usage,
     serviceTier: call.serviceTier,
     chargeUsd: call.chargeUsd,
-    finishReasons: namesOf([call.finishReasons].flat()),
+    finishReasons: call.finishReasons ? namesOf([call.finishReasons].flat()) : undefined,
     firstChunkMillis: call.timeToFirstChunkMillis,
     output: messages(output, 'assistant'),
     error,

@@ -44,6 +44,16 @@ test.each([false, true])(
   },
 );
 
+test("a stream's text is whole, whichever of its events are plain", async () => {
+  const tracing = startTracing({ captureContent: true });
+  const texts = ['First', ' plain', ' "quoted"\n', '', ' ünï 🙂', ' back\\', '"},"finish_reason":null}]', ' last'];
+  const chunk = (index, content) => ({ id: 'r', choices: [{ index, delta: { content }, finish_reason: null }] });
+  const events = texts.flatMap((text) => [chunk(0, text), chunk(1, 'x')]);
+  await drain(await openAi(() => piecemeal(events.map(eventText))).chat.completions.create({ ...ASK, stream: true }));
+  const said = calls(tracing)[0].output_message.map(({ parts }) => parts[0].content);
+  expect(said).toEqual([texts.join(''), 'x'.repeat(texts.length)]);
+});
+
 test('a stream belongs to the tenant, labels and agent that asked for it, wherever it is read', async () => {
   const tracing = startTracing();
   const ask = () =>

@@ -1,3 +1,4 @@
+import { total } from '../../total.js';
 import { type Message, toMessage } from '../messages.js';
 import { entryAt, errorOf, type Fields, fieldsOf, listOf, nameOf, namesOf, textOf, withCounts } from './fields.js';
 import { type Format, type Reply, replyOf, type StreamReader } from './format.js';
@@ -15,15 +16,25 @@ export const chatCompletions: Format = {
   readUsage: readOpenAiUsage,
   readStream: (content) => new ChatStream(content),
   eventsWithFacts: /"(usage|error|finish_reason|executed_tools)":\s*["{[]/,
+  skimEvent,
 };
+
+const PLAIN_TEXT =
+  /"choices":\[\{"index":0,"delta":\{"content":"([^"\\]*)"\},(?:"logprobs":null,)?"finish_reason":null\}\]/;
+
+/** Nearly every event is a few letters without escapes. Parsing them is a tenth of what tracing adds to a long stream. */
+function skimEvent(json: string): Fields | undefined {
+  const content = PLAIN_TEXT.exec(json)?.[1];
+  return content === undefined ? undefined : { choices: [{ delta: { content } }] };
+}
 
 function readReply(body: unknown, content: boolean): Reply {
   const reply = fieldsOf(body);
   const choices = listOf(reply.choices);
   const billing = readOpenAiUsage(reply.usage);
   // Groq's built-in tools.
-  const executed = choices.flatMap(({ message }) => listOf(fieldsOf(message).executed_tools));
-  if (executed.length > 0) withCounts(billing, { otherToolCalls: executed.length });
+  const executed = total(choices, ({ message }) => listOf(fieldsOf(message).executed_tools).length);
+  if (executed > 0) withCounts(billing, { otherToolCalls: executed });
   return replyOf(billing, {
     model: nameOf(reply.model),
     id: nameOf(reply.id),

@@ -46,4 +46,6 @@ export interface Format {
   readStream(content: boolean): StreamReader;
   /** With content off, an event after the first whose JSON text does not match this need not be parsed or added. */
   readonly eventsWithFacts: RegExp;
+  /** For such an event with content on: what `add` needs of it, if that is quicker to find than by parsing. */
+  skimEvent?(json: string): unknown;
 }

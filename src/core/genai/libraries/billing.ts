@@ -3,6 +3,7 @@ import { SpanStatusCode } from '@opentelemetry/api';
 import { GenAi, SERVER_ADDRESS } from '../../events/attributes.js';
 import type { SpanAttributes } from '../../events/span-record.js';
 import { defined } from '../../json/json.js';
+import { merged } from '../../merged.js';
 import { type Billing, COUNT_KEYS, type UsageGap } from '../billing.js';
 import { anthropicMessages } from '../formats/anthropic.js';
 import type { Reply } from '../formats/format.js';
@@ -21,14 +22,13 @@ const ALL_COUNT_KEYS: ReadonlySet<string> = new Set([...OTHER_COUNT_KEYS, ...Obj
 export function takeBilling(span: LibrarySpan, spelled: Spelled): Reply {
   const counted = withCompaction(spelled, countsOf(span, spelled));
   const copied = readCopiedReply(spelled, counted.usage);
-  const reply: Reply = {
-    serviceTier: spelled.name('serviceTier'),
-    ...counted,
-    ...defined({ ...copied }),
-    usage: { ...counted.usage, ...defined({ ...copied?.usage }) },
-  };
+  const reply: Reply = merged({ serviceTier: spelled.name('serviceTier') }, counted);
+  if (copied) {
+    const usage = merged(counted.usage, defined({ ...copied.usage }));
+    Object.assign(reply, defined({ ...copied }), { usage });
+  }
   reply.usageGap ??= gapOf(span, reply.usage ?? {}, copied !== undefined);
-  for (const key of ALL_COUNT_KEYS) if (key in span.attributes) span.attributes[key] = undefined;
+  for (const key in span.attributes) if (ALL_COUNT_KEYS.has(key)) span.attributes[key] = undefined;
   return reply;
 }
 

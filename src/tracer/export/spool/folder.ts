@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import * as fs from 'node:fs';
 import { Priority } from '../priority.js';
 import { FileWriter } from './file-writer.js';
@@ -70,7 +70,8 @@ export class SpoolFolder {
   /** Starts a file with this chunk. Throws if the disk refuses, and then leaves no file. */
   create(chunk: Chunk, like?: SpoolFile): { file: SpoolFile; writer: FileWriter } {
     const time = like?.id.slice(0, 13) ?? String(Date.now()).padStart(13, '0');
-    const id = `${time}-${(this.#sequence++).toString(36).padStart(6, '0')}${randomBytes(4).toString('hex')}`;
+    const random = randomInt(2 ** 32).toString(16);
+    const id = `${time}-${(this.#sequence++).toString(36).padStart(6, '0')}${random.padStart(8, '0')}`;
     const { service } = like ?? this;
     const folder = this.#locate().path;
     const file = { folder, id, service, priority: chunk.priority, owner: this.owner, count: 0, bytes: 0 };
