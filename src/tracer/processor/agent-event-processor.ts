@@ -22,6 +22,7 @@ import { Pipeline } from './pipeline.js';
 import { ProcessorPolicy } from './processor-policy.js';
 import { SetupCheck } from './setup-check.js';
 import { Subscribers } from './subscribers.js';
+import { spanOfUnplaced } from './unplaced-call.js';
 
 const DEFAULT_TIMEOUT_MILLIS = 10_000;
 const NOTHING_DELIVERED: DeliveryCounts = { delivered: 0, pending: 0, dropped: 0 };
@@ -76,6 +77,7 @@ export class AgentEventProcessor<Custom extends CustomEvents = Record<never, nev
       subscribers: this.#subscribers,
       delivery: this.#delivery,
     });
+    this.#policy.standBy = (call) => this.#pipeline.standBy(spanOfUnplaced(call, this.#defaultOrgId));
     livePolicies.add(this.#policy);
     liveReporters.set(report, () => bindingHere()?.policy === this.#policy);
     exitWatchers('processors').add(this.#atExit);

@@ -36,7 +36,7 @@ export class Pipeline {
   /** The only stage that may hold a span back, until it is known whether another layer tells of the same call. */
   readonly calls = new CallCounter({
     finish: (view, onDelivered) => this.#guarded(() => this.#finish(view, onDelivered)),
-    standBy: (view) => this.#guarded(() => this.#standBy(view)),
+    standBy: (view) => this.#guarded(() => this.standBy(view)),
   });
   readonly #numberer = new CallNumberer((range) => this.#guarded(() => this.#parts.delivery?.add(range)));
   readonly #budgets = new BudgetCharges();
@@ -83,6 +83,15 @@ export class Pipeline {
     this.#numberer.flush();
   }
 
+  /** The copy of a waiting call that counts if the process dies. */
+  standBy(view: SpanView): (() => void) | undefined {
+    const copy = new SpanView(view);
+    copy.attributes[Spanledger.standby] = true;
+    this.#price(copy);
+    this.#listEventTypes(copy);
+    return this.#parts.delivery?.standBy(copy);
+  }
+
   #guarded<T>(work: () => T): T | undefined {
     return guarded('A span', work, this.#parts.policy.report);
   }
@@ -96,15 +105,6 @@ export class Pipeline {
     onDelivered?.();
     this.#announce(view, decoded);
     this.#budgets.settle(view);
-  }
-
-  /** The copy of a waiting call that counts if the process dies. */
-  #standBy(view: SpanView): (() => void) | undefined {
-    const copy = new SpanView(view);
-    copy.attributes[Spanledger.standby] = true;
-    this.#price(copy);
-    this.#listEventTypes(copy);
-    return this.#parts.delivery?.standBy(copy);
   }
 
   #price(view: SpanView): void {

@@ -21,6 +21,8 @@ export class ProcessorPolicy implements Policy {
   readonly evaluations = new PendingEvaluations();
   readonly prices: PriceBook;
   readonly report: Report;
+  /** Set once there is a pipeline, which needs this policy first. */
+  standBy: Policy['standBy'];
   readonly #options: AgentEventProcessorOptions;
 
   constructor(options: AgentEventProcessorOptions, prices: PriceBook, report: Report) {

@@ -1,13 +1,11 @@
-import { GenAi, SAMPLING_SETTINGS, SERVER_ADDRESS, Spanledger } from '../../core/events/attributes.js';
-import { writeBilling } from '../../core/genai/billing.js';
-import { nameOf } from '../../core/genai/formats/fields.js';
+import { GenAi, SAMPLING_SETTINGS, Spanledger } from '../../core/events/attributes.js';
 import type { Asked, Format, Reply } from '../../core/genai/formats/format.js';
-import { providerOfModel } from '../../core/genai/provider.js';
-import { providerOfHost } from '../../core/pricing/sellers.js';
+import { merged } from '../../core/merged.js';
 import { bindingOf } from '../context/binding.js';
 import { shared } from '../runtime/globals.js';
 import { Activity, type Ending, type SpanOwner, type Start } from './activity.js';
 import { estimateCall, violationUnder } from './budget-check.js';
+import { askedTier, type Seller, type SetAttribute, writeReply, writeSeller } from './call-attributes.js';
 import { type PooledRequest, RequestPool } from './request-pool.js';
 
 function outputCapOf(settings: Record<string, unknown>): number | undefined {
@@ -32,14 +30,7 @@ function samplingValues(settings: Record<string, unknown>): unknown[] {
   ];
 }
 
-export interface ModelRequest extends Asked {
-  /** Whose client or API it is, as far as the framework knows. A known `host` outranks it. */
-  provider?: string;
-  /** The host that was called, without port or path. A call to an unknown one has no list price. */
-  host?: string;
-  /** The provider as the application itself names it. It outranks the host. */
-  seller?: string;
-}
+export type ModelRequest = Asked & Seller;
 
 export interface ModelResponse extends Reply, Ending {
   /** For a stream: how long after the start its first chunk came. */
@@ -62,6 +53,8 @@ export interface ModelStart extends Start, ModelRequest {
 export interface SeenRequest extends PooledRequest<ModelSpan> {
   readonly asked: ModelRequest;
   reply(): ModelResponse;
+  /** Says that a span has recorded it. */
+  recorded(): void;
 }
 
 type Pool = RequestPool<ModelSpan, SeenRequest>;
@@ -72,8 +65,7 @@ export const waitingSpans = shared('waiting-spans', (): Pool => new RequestPool(
 /** The seller's own reply outranks what a framework made of it. How the call ended is the framework's to say. */
 function completed(told: ModelResponse, seen: ModelResponse): ModelResponse {
   const { usage, sideCalls, usageGap, region } = seen.usage ? seen : told;
-  return {
-    ...told,
+  return merged(told, {
     usage,
     sideCalls,
     usageGap,
@@ -85,7 +77,7 @@ function completed(told: ModelResponse, seen: ModelResponse): ModelResponse {
     finishReasons: seen.finishReasons ?? told.finishReasons,
     firstChunkMillis: told.firstChunkMillis ?? seen.firstChunkMillis,
     output: told.output ?? seen.output,
-  };
+  });
 }
 
 /** One call to a model. */
@@ -154,11 +146,11 @@ export class ModelSpan extends Activity {
     const request = this.#pool?.close(this, told);
     if (request) this.setRequest(request.asked);
     this.#end(request ? completed(told, request.reply()) : told);
+    request?.recorded();
     this.#pool?.release();
   }
 
   #end(response: ModelResponse): void {
-    const { model, finishReasons, firstChunkMillis } = response;
     const pays = response.usage !== undefined || response.chargeUsd !== undefined;
     const unpaid = pays && !this.#paid;
     if (pays) this.#paid = true;
@@ -166,13 +158,11 @@ export class ModelSpan extends Activity {
       if (unpaid) this.#payLate(response);
       return;
     }
-    this.#name(model);
-    this.#setSeller();
-    this.set(GenAi.responseModel, model);
-    this.set(GenAi.responseId, response.id);
-    this.set(GenAi.finishReasons, finishReasons as string[] | undefined);
-    if (Number.isFinite(firstChunkMillis)) this.set(GenAi.timeToFirstChunk, (firstChunkMillis as number) / 1000);
-    writeBilling(response, (key, value) => this.set(key, value));
+    this.#name(response.model);
+    const set: SetAttribute = (key, value) => this.set(key, value);
+    const sold = { model: this.#model, provider: this.#provider, host: this.#host, seller: this.#seller };
+    writeSeller(sold, this.source.provider, set);
+    writeReply(response, set);
     this.setMessages(GenAi.outputMessages, response.output);
     super.end(response);
   }
@@ -182,16 +172,8 @@ export class ModelSpan extends Activity {
     SAMPLING_SETTINGS.forEach(({ attribute }, index) => {
       if (Number.isFinite(values[index])) this.set(attribute, values[index] as number);
     });
-    this.#serviceTier = nameOf(settings.service_tier ?? settings.serviceTier) ?? this.#serviceTier;
+    this.#serviceTier = askedTier(settings) ?? this.#serviceTier;
     this.set(Spanledger.requestTier, this.#serviceTier);
-  }
-
-  #setSeller(): void {
-    const named = this.#seller ?? (this.#host && providerOfHost(this.#host));
-    const provider = named ?? this.#provider ?? providerOfModel(this.#model) ?? this.source.provider;
-    this.set(GenAi.provider, provider === 'aws_bedrock' ? 'aws.bedrock' : provider);
-    this.set(SERVER_ADDRESS, this.#host);
-    this.set(Spanledger.seller, this.#seller);
   }
 
   /** The answer came after this span was ended for it. The call has been told of, but not its spend. */

@@ -1,13 +1,16 @@
 import { AsyncResource } from 'node:async_hooks';
 import { performance } from 'node:perf_hooks';
-import { type Context, context } from '@opentelemetry/api';
+import { type Attributes, type Context, context, trace } from '@opentelemetry/api';
+import { GenAi, Spanledger } from '../../core/events/attributes.js';
 import type { Format, Reply } from '../../core/genai/formats/format.js';
+import { merged } from '../../core/merged.js';
 import { describeError } from '../../core/privacy/errors.js';
 import { currentTenant } from '../context/ambient.js';
-import { nowMillis } from '../runtime/clock.js';
+import { nowMillis, toHrTime } from '../runtime/clock.js';
 import { guarded } from '../runtime/problems.js';
 import { type Activity, currentActivity, type Ending, type Placement, placeHere } from './activity.js';
 import { budgetRefusal } from './budget-check.js';
+import { askedTier, type SetAttribute, writeReply, writeSeller } from './call-attributes.js';
 import { type ModelRequest, type ModelResponse, ModelSpan, type SeenRequest, waitingSpans } from './model-span.js';
 import type { Source } from './source.js';
 
@@ -45,6 +48,7 @@ export class SentRequest implements SeenRequest {
   #soFar: (() => Reply) | undefined;
   #firstChunkMillis: number | undefined;
   #response: ModelResponse | undefined;
+  #withdrawCopy: (() => void) | undefined;
 
   constructor(source: Source, outgoing: Outgoing) {
     this.#source = source;
@@ -99,28 +103,66 @@ export class SentRequest implements SeenRequest {
     // Callers often leave the loop as soon as they have the last event.
     const whole = stopped && (ending.status === undefined || (reply.usage && reply.usageGap !== 'partial'));
     const status = whole ? undefined : (ending.status ?? 'incomplete');
-    this.end({ ...reply, error, status: error === undefined ? status : ending.status });
+    this.end(merged(reply, { error, status: error === undefined ? status : ending.status }));
   }
 
   /** A second call counts only if it brings the usage that the first lacked. */
   end(response: ModelResponse): void {
     if (this.#response?.usage) return;
-    this.#response = { ...response, firstChunkMillis: this.#firstChunkMillis, endMillis: nowMillis() };
+    this.#response = merged(response, { firstChunkMillis: this.#firstChunkMillis, endMillis: nowMillis() });
     this.#soFar = undefined;
-    this.#report();
+    if (this.#span) this.#report();
+    else if (response.usage && this.#sender !== this.#here) this.#inOrigin(() => this.#standBy());
   }
 
   assignTo(span: ModelSpan | undefined): void {
-    this.#span = span ?? this.#origin.runInAsyncScope(() => guarded(CALL, () => this.#openSpan()));
+    this.#span = span ?? this.#inOrigin(() => this.#openSpan());
     // A span that is still open is just now ending, and takes the reply itself.
     if (span && !span.ended) return;
     span?.setRequest(this.asked);
     this.#report();
+    if (this.#span) this.recorded();
+  }
+
+  recorded(): void {
+    this.#withdrawCopy?.();
+    this.#withdrawCopy = undefined;
+  }
+
+  #inOrigin<T>(work: () => T): T | undefined {
+    return this.#origin.runInAsyncScope(() => guarded(CALL, work));
+  }
+
+  /** The span that it waits for may be another call's and last for minutes, and a kill must not lose the bill. */
+  #standBy(): void {
+    const [sender, here, asked, response] = [this.#sender, this.#here, this.asked, this.reply()];
+    if (!sender) return;
+    const attributes: Attributes = {
+      [GenAi.operation]: this.#outgoing.format.operation,
+      [Spanledger.framework]: this.#source.framework,
+      [GenAi.agentName]: here?.agentName,
+      [GenAi.conversationId]: here?.conversationId,
+      [Spanledger.purpose]: here?.purpose,
+      [GenAi.requestModel]: asked.model,
+      [Spanledger.requestTier]: askedTier(asked.settings),
+    };
+    const set: SetAttribute = (key, value) => {
+      attributes[key] = value;
+    };
+    writeSeller({ ...asked, model: asked.model ?? response.model }, this.#source.provider, set);
+    writeReply(response, set);
+    this.#withdrawCopy = sender.run.policy.standBy?.({
+      attributes,
+      startTime: toHrTime(this.#startMillis),
+      endTime: toHrTime(response.endMillis ?? this.#startMillis),
+      parent: trace.getSpan(placeRequest(here).context),
+      beside: sender.span,
+    });
   }
 
   #report(): void {
     const [span, response] = [this.#span, this.#response];
-    if (span && response) this.#origin.runInAsyncScope(() => guarded(CALL, () => span.end(response)));
+    if (span && response) this.#inOrigin(() => span.end(response));
   }
 
   #findSender(): ModelSpan | undefined {
@@ -131,13 +173,13 @@ export class SentRequest implements SeenRequest {
 
   #openSpan(): ModelSpan {
     const { format, body } = this.#outgoing;
-    const span = new ModelSpan(this.#source, {
-      ...this.asked,
+    const start = merged(this.asked, {
       operation: format.operation,
       startMillis: this.#startMillis,
       purpose: this.#here?.purpose,
       placement: placeRequest(this.#here),
     });
+    const span = new ModelSpan(this.#source, start);
     this.#span = span;
     span.onInterrupt(() => this.endStream({ status: 'incomplete' }));
     if (!span.content) return span;
