@@ -77,13 +77,13 @@ async function fill(expected) {
     Promise.all([send(), send()]).then(() => server.usage('SIGTERM')),
   );
   await server.closed;
-  const bytesIn = (folder) => readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
-  const [record, index] = [dataDir, join(dataDir, '.index')].map((folder) =>
-    Math.round(bytesIn(folder) / expected.spans),
-  );
-  console.log(
-    `${expected.spans} spans, ${Math.round(expected.spans / cpu)} a CPU second; ${record} + ${index} bytes a span`,
-  );
+  const sizes = { record: 0, index: 0, seals: 0 };
+  for (const name of readdirSync(dataDir, { recursive: true })) {
+    sizes[/^\.(index|seals)/.exec(name)?.[1] ?? 'record'] += statSync(join(dataDir, name)).size;
+  }
+  const parts = Object.entries(sizes).map(([part, bytes]) => `${part} ${Math.round(bytes / expected.spans)}`);
+  console.log(`${expected.spans} spans, ${Math.round(expected.spans / cpu)} a CPU second`);
+  console.log(`Bytes a span: ${parts.join(', ')}`);
 }
 
 async function report(...args) {

@@ -1,4 +1,5 @@
 // Spans that the real recorder and processor made, for traffic.mjs to deal out.
+import { setTimeout } from 'node:timers/promises';
 import { InMemorySpanExporter, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { AgentEventProcessor, createRecorder } from '../../dist/esm/index.js';
 
@@ -28,6 +29,8 @@ export async function recordSamples(random) {
   const tracerProvider = new NodeTracerProvider({ spanProcessors: [processor] });
   const recorder = createRecorder({ framework: 'bench', tracerProvider });
   await recorder.agent({ name: 'sample' }, async () => {
+    // Long enough for the run to get its start record.
+    await setTimeout(1100);
     for (const model of MODELS) {
       for (let call = 0; call < CALLS_A_MODEL; call++) {
         const inputTokens = Math.ceil(200 * 100 ** random());
@@ -46,7 +49,7 @@ export async function recordSamples(random) {
   await processor.shutdown();
 
   const having = (key, value) => spans.filter(({ attributes }) => attributes[key] === value);
-  const kinds = ['run', 'agent', 'tool', 'handoff', 'call_range'].map((kind) => [
+  const kinds = ['run', 'run_start', 'agent', 'tool', 'handoff', 'call_range'].map((kind) => [
     kind,
     having('spanledger.kind', kind),
   ]);

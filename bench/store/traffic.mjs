@@ -9,6 +9,7 @@ const TENANTS = 1000;
 const SPANS_A_REQUEST = 500;
 const RUNS_AT_ONCE = 100;
 const CALLS_A_RANGE = 50;
+const START_RECORD_MILLIS = 1000;
 
 const pool = Buffer.alloc(2 ** 16);
 let used = pool.length;
@@ -56,6 +57,7 @@ export async function* requests(spanCount, expected) {
     const [traceId, rootId] = [hex(16), hex(8)];
     const began = FIRST_DAY + (sent / spanCount) * (DAYS * DAY_MILLIS - 600_000);
     let now = began;
+    let isAnnounced = false;
     function step(sample, own, millis) {
       const start = now;
       now += millis * 20 ** random();
@@ -64,6 +66,18 @@ export async function* requests(spanCount, expected) {
     const models = samples.model[(tenant + below(3)) % samples.model.length];
     for (let turns = 1 + below(7); turns > 0; turns--) {
       yield step(pick(models), { ...shared, 'gen_ai.response.id': `resp_${hex(12)}` }, 300);
+      if (!isAnnounced && now - began > START_RECORD_MILLIS) {
+        isAnnounced = true;
+        yield {
+          sample: samples.run_start[0],
+          own: shared,
+          traceId,
+          spanId: hex(8),
+          parentId: rootId,
+          start: began,
+          end: began,
+        };
+      }
       if (turns > 1) yield step(pick(samples.tool), { ...shared, 'gen_ai.tool.call.id': `call_${hex(8)}` }, 20);
       if (random() < 0.3) yield step(query, {}, 1);
     }

@@ -7,20 +7,20 @@ export interface Group {
 }
 
 /** What a span hands down to its children. */
-interface Position {
+interface Ancestry {
   /** The run that the span is in, if any. */
   group?: Group;
   /** Whether an ancestor of the span has not arrived. */
   cutOff: boolean;
 }
 
-const AT_TOP: Position = { cutOff: false };
-const CUT_OFF: Position = { cutOff: true };
+const AT_TOP: Ancestry = { cutOff: false };
+const CUT_OFF: Ancestry = { cutOff: true };
 
 /** Divides a trace's spans into runs, whatever order they came in. Ordinary spans outside every run are in none. */
 export function groupIntoRuns(outlines: readonly Outline[]): Group[] {
   const byId = new Map<string | undefined, Outline>(outlines.map((outline) => [outline.spanId, outline]));
-  const positions = new Map<Outline, Position>();
+  const ancestries = new Map<Outline, Ancestry>();
   const rooted: Group[] = [];
   const rootless = new Map<string, Group>();
 
@@ -30,7 +30,7 @@ export function groupIntoRuns(outlines: readonly Outline[]): Group[] {
     return parent?.kind ? parent : (byId.get(parentId) ?? parent);
   }
 
-  function groupFor(outline: Outline, above: Position): Group | undefined {
+  function groupFor(outline: Outline, above: Ancestry): Group | undefined {
     const { kind, orgId, conversationId, layer } = outline;
     if (kind === 'call_range') return undefined;
     const group = mayJoin(outline, above.group) ? above.group : undefined;
@@ -50,18 +50,18 @@ export function groupIntoRuns(outlines: readonly Outline[]): Group[] {
     const path: Outline[] = [];
     let above = AT_TOP;
     for (let at: Outline | undefined = outline; at; at = nextAbove(at)) {
-      const known = positions.get(at);
+      const known = ancestries.get(at);
       above = known ?? (at.parentId ? CUT_OFF : AT_TOP);
       if (known) break;
-      // Until it is placed, meeting this span again means that the parent links form a ring.
-      positions.set(at, CUT_OFF);
+      // Until its run is known, meeting this span again means that the parent links form a ring.
+      ancestries.set(at, CUT_OFF);
       path.push(at);
     }
     for (const step of path.reverse()) {
       const group = groupFor(step, above);
       group?.members.push(step);
       if (group !== above.group) above = { group, cutOff: above.cutOff };
-      positions.set(step, above);
+      ancestries.set(step, above);
     }
   }
   return [...rooted, ...[...rootless.values()].filter((group) => !adopt(group, rooted))];

@@ -19,12 +19,12 @@ const SUMMARISED = new Set(['agent.input', 'policy.violation', 'evaluation.resul
 export const LIST_PRICES = new PriceBook();
 
 /** A request: the id of its file, and its position there. */
-export interface Place {
+export interface RequestAddress {
   file: number;
   position: number;
 }
 
-export interface Reading extends Place {
+export interface Reading extends RequestAddress {
   orgDefault?: string;
   reprice?: Reprice;
 }
@@ -36,8 +36,8 @@ export interface Score {
   value?: number;
 }
 
-/** All that the index keeps of a span, as JSON. The rest is read from its place when someone looks. */
-export interface Outline extends SpanFacts, Place {
+/** All that the index keeps of a span, as JSON. The rest is read from its request when someone looks. */
+export interface Outline extends SpanFacts, RequestAddress {
   /** `parentId` is the nearest agent span above. This is the parent, if that is another. */
   directParentId?: string;
   name: string;

@@ -2,10 +2,10 @@ import type { OtlpSpan } from '../../core/otlp/read-json.js';
 import { readRequests } from '../files/read.js';
 import { QueryError } from '../query-error.js';
 import type { IndexedFile } from './indexed-file.js';
-import type { Place } from './outline.js';
+import type { RequestAddress } from './outline.js';
 import type { Snapshot } from './span-index.js';
 
-export interface StoredSpan extends Place {
+export interface StoredSpan extends RequestAddress {
   traceId: string;
   spanId: string;
 }

@@ -127,3 +127,14 @@ test('many small saves are merged, and a trace that grew in each stays one run',
   expect((await get('runs')).total).toBe(3);
   expect(pathsIn(index, 'calls.parquet').length).toBeLessThan(10);
 });
+
+test('a report has a count that only one saved or unsaved call has', async () => {
+  const { post, store, dataDir, restart } = await serveSaved();
+  await post(modelSpan({ trace: 4, id: 2, usd: 1, 'gen_ai.usage.cache_read.input_tokens': 40 }));
+  const totals = async () => (await cliJson(['report', dataDir])).totals;
+  expect(await totals()).toMatchObject([{ calls: 4, cached_tokens: 40, reasoning_tokens: 0 }]);
+  await store().upkeep();
+  await restart();
+  await post(callIn(5));
+  expect(await totals()).toMatchObject([{ calls: 5, cached_tokens: 40, reasoning_tokens: 0 }]);
+});
