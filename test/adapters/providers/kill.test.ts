@@ -1,18 +1,9 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { buildSync } from 'esbuild';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { openStage } from '../../tracer/export/scenarios.js';
+import { expect, test, vi } from 'vitest';
+import { stageFor } from '../../support/stage.js';
 
 test("a call that waits for a framework's span survives a kill, and one that has waited is sent once", async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'spanledger-test-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const app = join(folder, 'app.cjs');
-  const entryPoints = [join(import.meta.dirname, 'killed-app.ts')];
-  buildSync({ entryPoints, outfile: app, bundle: true, platform: 'node', logLevel: 'error' });
-  const stage = await openStage({ app });
-  onTestFinished(() => stage.close());
+  const stage = await stageFor(join(import.meta.dirname, 'killed-app.ts'));
   const bills = [];
   stage.respond = ({ spans }) => {
     for (const { attributes } of spans) {

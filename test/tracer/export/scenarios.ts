@@ -8,9 +8,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
 import { startReceiver } from '../../support/receiver.js';
 
-export function bundleApp(folder) {
+export function bundleApp(folder, entryPoint = 'test/tracer/export/app.ts') {
   const outfile = join(folder, 'app.cjs');
-  buildSync({ entryPoints: ['test/tracer/export/app.ts'], outfile, bundle: true, platform: 'node', logLevel: 'error' });
+  buildSync({ entryPoints: [entryPoint], outfile, bundle: true, platform: 'node', logLevel: 'error' });
   return outfile;
 }
 
