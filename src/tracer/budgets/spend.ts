@@ -31,9 +31,12 @@ export function spendOf(attributes: SpanAttributes, estimate: CallEstimate | und
       usd: amountOf(attributes[Spanledger.costUsd]) ?? amountOf(attributes[Spanledger.estimateUsd]) ?? estimate?.usd,
     };
   }
-  // An answer without usage was paid for all the same. A call that failed or was cancelled most likely was not.
-  const wasAnswered = attributes[Spanledger.runStatus] === undefined;
-  return wasAnswered ? { calls, tokens: estimate?.tokens, usd: estimate?.usd } : { calls, tokens: 0, usd: 0 };
+  // An answer without usage was paid for all the same, and so was the prompt of one that had begun.
+  if (attributes[Spanledger.runStatus] === undefined || attributes[GenAi.finishReasons] !== undefined) {
+    return { calls, tokens: estimate?.tokens, usd: estimate?.usd };
+  }
+  const paid = attributes[GenAi.timeToFirstChunk] === undefined ? undefined : estimate?.ofPrompt;
+  return { calls, tokens: paid?.tokens ?? 0, usd: paid?.usd ?? 0 };
 }
 
 function emitted(attributes: SpanAttributes): Spend {

@@ -3,6 +3,7 @@ import type { Span } from '@opentelemetry/api';
 import { merged } from '../../core/merged.js';
 import { shared } from '../runtime/globals.js';
 import type { BudgetMeter } from './budget.js';
+import { startingHere } from './lazy-promise.js';
 
 /** Labels as a span carries them. */
 export type LabelAttributes = Readonly<Record<string, string>>;
@@ -59,7 +60,7 @@ export function currentBudget(): BudgetScope | undefined {
 }
 
 export function withAmbient<T>(change: Ambient, work: () => T): T {
-  return storage.run(merged(storage.getStore(), change), work);
+  return storage.run(merged(storage.getStore(), change), () => startingHere(work()));
 }
 
 /** Lets an adapter say which of its tools or nodes the calling code runs in. The finder must be quick and not throw. */

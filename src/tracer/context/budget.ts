@@ -16,6 +16,8 @@ export type RecordViolation = (violation: BudgetViolation) => void;
 export interface CallEstimate {
   readonly tokens: number;
   readonly usd: number | undefined;
+  /** The same without any output. */
+  readonly ofPrompt?: CallEstimate;
 }
 
 /** A budget, with those around it, as the recorder and the processor see it. A call is known by its span. */

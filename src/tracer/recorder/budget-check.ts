@@ -6,8 +6,8 @@ import { guarded } from '../runtime/problems.js';
 import { Activity, type Placement, type SpanOwner } from './activity.js';
 
 const CHARACTERS_A_TOKEN = 4;
-/** For a call that sets no cap on its output. */
-const USUAL_OUTPUT_TOKENS = 4096;
+/** A higher cap is mostly a client's default, and holding all of it would end a budget that is hardly touched. */
+const MAX_HELD_OUTPUT_TOKENS = 4096;
 /** A file's bytes say little of its tokens. */
 const FILE_TEXT = /[\w+/=-]{4000,}/g;
 const FILE_CHARACTERS = 4000;
@@ -18,11 +18,14 @@ type Plan = Omit<Partial<PlannedCall>, 'inputTokens'>;
 export function estimateCall(plan: Plan, request: unknown, prices: PriceBook | undefined): CallEstimate {
   const { model, maxOutputTokens: cap } = plan;
   // Clients spell "no cap" as null or -1 too.
-  const maxOutputTokens = typeof cap === 'number' && cap > 0 ? cap : USUAL_OUTPUT_TOKENS;
+  const outputCap = typeof cap === 'number' && cap > 0 ? cap : Infinity;
   const text = (JSON.stringify(request) ?? '').replace(FILE_TEXT, (file) => file.slice(0, FILE_CHARACTERS));
   const inputTokens = Math.ceil(text.length / CHARACTERS_A_TOKEN);
-  const usd = model ? prices?.estimate({ ...plan, model, inputTokens, maxOutputTokens }) : undefined;
-  return { tokens: inputTokens + maxOutputTokens, usd };
+  const withOutput = (maxOutputTokens: number): CallEstimate => ({
+    tokens: inputTokens + maxOutputTokens,
+    usd: model ? prices?.estimate({ ...plan, model, inputTokens, maxOutputTokens }) : undefined,
+  });
+  return { ...withOutput(Math.min(outputCap, MAX_HELD_OUTPUT_TOKENS)), ofPrompt: withOutput(0) };
 }
 
 export function violationUnder(owner: SpanOwner, placement?: Placement): RecordViolation {

@@ -4,7 +4,7 @@ import Ajv from 'ajv/dist/2020.js';
 import { expect, test } from 'vitest';
 import { GenAi, SAMPLING_SETTINGS } from '../../../src/core/events/attributes.js';
 import { eventJsonSchema } from '../../../src/core/events/json-schema.js';
-import { createRecorder } from '../../../src/index.js';
+import { createRecorder, withLabels } from '../../../src/index.js';
 import { recordEverything } from '../../support/payloads.js';
 import { startTracing } from '../../support/tracing.js';
 
@@ -27,14 +27,13 @@ test('labels reach every event, and a call with all its metadata fits the schema
   const { events, provider } = startTracing();
   const attributes = {
     'spanledger.kind': 'model',
-    'spanledger.label.user': 'u1',
     'gen_ai.request.model': 'gpt-4o',
     'gen_ai.response.finish_reasons': ['stop'],
     'gen_ai.usage.input_tokens': 10,
     'gen_ai.usage.output_tokens': 1,
     'spanledger.usage.code_executions': 1,
   };
-  provider.getTracer('app').startSpan('chat', { attributes }).end();
+  withLabels({ user: 'u1' }, () => provider.getTracer('app').startSpan('chat', { attributes }).end());
   const validate = new Ajv().compile(published);
   expect(events.map((event) => [event.labels, validate(event)])).toEqual(Array(2).fill([{ user: 'u1' }, true]));
   expect(events[1].metadata).toMatchObject({ code_executions: 1, unpriced_reason: 'missing_rate' });

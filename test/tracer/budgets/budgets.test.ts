@@ -1,3 +1,4 @@
+import Anthropic from '@anthropic-ai/sdk';
 import { trace } from '@opentelemetry/api';
 import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import OpenAI from 'openai';
@@ -90,10 +91,53 @@ test.each([
 ])('a call that %s gives up its hold', async (_, reply, call) => {
   startTracing();
   const { ask, sent } = clientFor(typeof reply === 'function' ? reply : () => reply);
-  await withBudget({ usd: 0.01 }, async () => {
+  // Each holds a cent. A stream that has begun still costs the half cent of its prompt.
+  await withBudget({ usd: 0.02 }, async () => {
     for (let turn = 0; turn < 3; turn++) await call(ask).catch(() => {});
   });
   expect(sent).toHaveLength(3);
+});
+
+test.each([
+  ['at its last words', (chunk) => chunk.choices[0]?.finish_reason, 3],
+  ['at its first', () => true, 5],
+])('streams that are left %s, before their usage, still use up a budget', async (_, isEnough, calls) => {
+  startTracing();
+  const { ask, sent } = clientFor();
+  async function leave() {
+    for await (const chunk of await ask({ stream: true })) if (isEnough(chunk)) break;
+  }
+  await errorOf(withBudget({ usd: 0.025 }, () => loop(leave)));
+  expect(sent).toHaveLength(calls);
+});
+
+test("a client's high default cap on output does not end a budget that parallel calls hardly touch", async () => {
+  startTracing();
+  const { ask } = clientFor();
+  const both = () => Promise.all([1, 2].map(() => ask({ max_tokens: 16_384 })));
+  expect(await withBudget({ usd: 0.1 }, both)).toHaveLength(2);
+});
+
+test("Anthropic's tool runner, which starts only when it is awaited, stays under its tenant and budget", async () => {
+  const { ofType } = startTracing({ multiTenant: true });
+  let sent = 0;
+  const reply = async () =>
+    Response.json({
+      id: `msg_${++sent}`,
+      type: 'message',
+      role: 'assistant',
+      model: 'claude-sonnet-4-5',
+      content: [{ type: 'tool_use', id: `toolu_${sent}`, name: 'again', input: {} }],
+      stop_reason: 'tool_use',
+      usage: { input_tokens: 100, output_tokens: 10 },
+    });
+  const client = new Anthropic({ apiKey: 'test', maxRetries: 0, fetch: traceFetch(reply) });
+  const tools = [{ name: 'again', input_schema: { type: 'object' }, parse: (input) => input, run: () => 'no' }];
+  const request = { model: 'claude-sonnet-4-5', max_tokens: 50, messages: [{ role: 'user', content: 'Hi' }], tools };
+  const runner = () => client.beta.messages.toolRunner({ ...request, max_iterations: 10 });
+  await errorOf(withBudget({ calls: 2 }, () => withOrg('globex', runner)));
+  expect(sent).toBe(2);
+  expect(ofType('cost.record').map(({ org_id }) => org_id)).toEqual(['globex', 'globex']);
 });
 
 test('an inner budget ends alone, and its spend counts in the outer one', async () => {
