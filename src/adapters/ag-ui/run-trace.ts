@@ -53,6 +53,8 @@ export class RunTrace {
     this.#main = new AgentTrace(span);
     this.#log = span.content && new EventLog(span.content);
     span.set(Spanledger.stateScope, thread.key.scope);
+    // A thread that is opened again and never commits would otherwise seem to have its old state.
+    if (!thread.written) span.set(Spanledger.stateUnwritten, true);
     thread.runs.push(span);
     thread.rememberRun(runId, span);
     span.onInterrupt(() => {

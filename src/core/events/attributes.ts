@@ -98,6 +98,7 @@ export const Spanledger = {
   stateTag: 'spanledger.state.tag',
   statePatch: 'spanledger.state.patch',
   statePatchAltered: 'spanledger.state.patch_altered',
+  stateUnwritten: 'spanledger.state.unwritten',
   stateScope: 'spanledger.state.scope',
   evaluationNode: 'spanledger.evaluation.node_key',
 } as const;

@@ -208,6 +208,8 @@ export interface Commit {
 }
 
 export interface RawEvent {
+  /** It is the first event of a run on a thread that has had no commit since it was opened. */
+  opensThread?: true;
   type: 'event';
   id: string;
   at: number;

@@ -1,7 +1,9 @@
+import { HttpAgent } from '@ag-ui/client';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { AgentRuntime } from '../../../src/adapters/ag-ui/index.js';
 import { hashContext } from '../../../src/index.js';
+import { runOf, startServer } from '../../adapters/ag-ui/support.js';
 import { NOON, runSpan, serve, span } from '../../server/support.js';
 
 const THREAD = { org: 'acme', thread: 't' };
@@ -62,6 +64,21 @@ test('a thread that is opened again starts from nothing', async () => {
   runtime.closeThread({ threadId: 't' });
   await commit([{ b: 2 }]);
   expect((await details()).map(({ state }) => state)).toEqual([{ a: 1 }, { b: 2 }]);
+});
+
+test('the events of a thread that is opened again and never commits have no state', async () => {
+  const { commit, details, runtime } = await serveBus();
+  const { url } = await startServer(runOf());
+  await commit([{ a: 1 }]);
+  runtime.closeThread({ threadId: 't' });
+  const agent = new HttpAgent({ url, threadId: 't' });
+  runtime.attach(agent);
+  await agent.runAgent();
+  await commit([]);
+  expect((await details()).map(({ entry, state }) => [entry.tag, state]).slice(1)).toEqual([
+    ['agui.runstarted', {}],
+    ['agui.runfinished', {}],
+  ]);
 });
 
 test('one thread id under another tenant or scope is another thread', async () => {

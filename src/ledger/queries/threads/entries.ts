@@ -93,6 +93,16 @@ function rawEventsOf(span: OtlpSpan): RawEvent[] {
     if (typeof own === 'number') at = Math.min(end, Math.max(at, own));
     const type = textOf(event.type) ?? 'UNKNOWN';
     const tag = `agui.${type.toLowerCase().replaceAll('_', '')}`;
-    return { type: 'event', id: eventId(spanId, index), at, tag, traceId, spanId, event: { ...event, type } };
+    const opensThread = (index === 0 && span.attributes[Spanledger.stateUnwritten] === true) || undefined;
+    return {
+      type: 'event',
+      id: eventId(spanId, index),
+      at,
+      tag,
+      traceId,
+      spanId,
+      opensThread,
+      event: { ...event, type },
+    };
   });
 }

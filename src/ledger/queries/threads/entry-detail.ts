@@ -18,7 +18,8 @@ export function entryDetail(entries: BusEntry[], query: Query): BusDetail {
     const { state, changes } = replay.take(entry);
     return { entry: { ...entry, changes }, ...checked(state, entry.afterHash) };
   }
-  const hash = hashAt(entry, entries.slice(0, index), entries.slice(index + 1).find(isCommit));
+  const opened = entries.slice(0, index + 1).findLastIndex((each) => each.type === 'event' && each.opensThread);
+  const hash = hashAt(entry, entries.slice(Math.max(0, opened), index), entries.slice(index + 1).find(isCommit));
   return { entry, ...(hash && checked(replay.stateWith(hash), hash)) };
 }
 
