@@ -59,7 +59,7 @@ async function eventTypesInEveryFormat(consumer, source) {
   return seen[0];
 }
 
-async function checkServe({ folder, PATH, inside }) {
+async function checkServe({ folder, PATH, inside }, dollars) {
   const server = spawn('npx', ['--no', 'spanledger', 'serve', '--port', '0'], {
     cwd: folder,
     env: { ...process.env, PATH },
@@ -70,9 +70,9 @@ async function checkServe({ folder, PATH, inside }) {
   const { env } = await appEnvironment(() => ({ text: 'On its way.' }));
   await inside('node', ['app.mjs'], { ...env, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${url}/v1/traces` });
   expect(await (await fetch(url)).text()).toContain('<title>');
-  // Twice 100 tokens in and 10 out, at $2.50 and $10 a million.
+  // Each call has 100 tokens in and 10 out, at $2.50 and $10 a million.
   expect((await inside('npx', ['--no', 'spanledger', 'report', '--format', 'csv', '.spanledger'])).stdout).toContain(
-    '0.0007',
+    dollars,
   );
 }
 
@@ -98,7 +98,7 @@ test.each([
   writeFileSync(join(consumer.folder, 'check.mts'), quickStart);
   writeFileSync(join(consumer.folder, 'check.cts'), quickStart.replace(/^await /gm, 'void '));
   await typeCheck(consumer.folder, ['check.mts', 'check.cts'], { skipLibCheck: true });
-  await checkServe(consumer);
+  await checkServe(consumer, '0.0007');
 });
 
 const unsampledCalls = (options) => `import { trace } from '@opentelemetry/api';
@@ -140,7 +140,7 @@ test('with no framework, the core and the judges run, and their own types are so
   for (const file of ['check.mts', 'check.cts'])
     writeFileSync(join(consumer.folder, file), "export * from 'spanledger';\nexport * from 'spanledger/evals';");
   await typeCheck(consumer.folder, ['check.mts', 'check.cts']);
-  await checkServe(consumer);
+  await checkServe(consumer, '0.00035');
 });
 
 test.each([

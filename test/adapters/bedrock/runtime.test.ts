@@ -116,7 +116,8 @@ test("InvokeModel counts Titan's embeddings", async () => {
   });
 });
 
-test('a job whose reply has no usage is still a call', async () => {
+// The oldest supported client has no such command.
+test.skipIf(!StartAsyncInvokeCommand)('a job whose reply has no usage is still a call', async () => {
   const tracing = startTracing();
   const modelId = 'amazon.nova-reel-v1:0';
   const job = { modelId, modelInput: {}, outputDataConfig: { s3OutputDataConfig: { s3Uri: 's3://videos' } } };
