@@ -38,6 +38,17 @@ test.each([1, 5, 40])('twenty exchanges in one agent are all there, with the las
   expect(turns.map(line)).toEqual(exchanges(QUESTIONS));
 });
 
+test('a question that the history has too stands in both places', async () => {
+  const said = ['user: yes', 'assistant: Are you sure?', 'user: yes'];
+  const input = said.map((text) => ({ role: text.split(': ')[0], content: text.split(': ')[1] }));
+  const turns = await turnsOf((recorder) =>
+    recorder.agent({ name: 'Chat', input: 'yes' }, () =>
+      recorder.modelCall({ model: 'm', usage, input, output: 'Done' }),
+    ),
+  );
+  expect(turns.map(line)).toEqual([...said, 'assistant: Done']);
+});
+
 test('a history keeps its system prompt, tool calls and images, under their roles', async () => {
   expect(await turnsOf(richHistory)).toMatchObject([
     { role: 'system', text: 'Handle returns.' },

@@ -33,8 +33,10 @@ export class Transcript {
   /** Adds what is new in an agent's or a model's input. */
   input(messages: Message[], { branch, place }: Telling): void {
     const counts = new Map<string, number>();
-    const isNew = (key: string): boolean => increase(counts, key) > (this.#shown.get(key) ?? 0);
+    const isNew = (key: string, reserved = 0): boolean =>
+      increase(counts, key) > (this.#shown.get(key) ?? 0) - reserved;
     const lastQuestion = messages.findLastIndex(({ role }) => role === 'user');
+    const lastKey = lastQuestion < 0 ? undefined : keyOf(messages[lastQuestion] as Message);
     const added: Turn[] = [];
     let lastCall: ToolTurn | undefined;
     for (const [index, message] of messages.entries()) {
@@ -42,7 +44,9 @@ export class Transcript {
       const asks = index === messages.length - 1 && index === lastQuestion;
       const instructs = message.role === 'system' || message.role === 'developer';
       const earlier = !instructs && index !== lastQuestion;
-      if (hasWords(message) && (isNew(key) || (asks && this.#asksAgain(key, branch)))) {
+      // The open question stands for the last one, and not for the same words earlier in the history.
+      const reserved = Number(index < lastQuestion && key === lastKey && this.#open.has(key));
+      if (hasWords(message) && (isNew(key, reserved) || (asks && this.#asksAgain(key, branch)))) {
         added.push(this.#show(message, { ...place, earlier }));
         if (asks) this.#open.set(key, added.at(-1) as Turn);
         // A model's prompt goes before the history that its agent was given.
