@@ -65,6 +65,10 @@ export async function survey({ database, files }: Snapshot, { org, label }: Subj
       const chosen = new Set(
         [...own.values(), ...copies].filter(({ labels }) => hasLabel(labels)).map(({ spanId }) => spanId),
       );
+      // Feedback that is recorded later has no labels, but it is about the user's run.
+      for (const { kind, spanId, parentId = '' } of own.values()) {
+        if (kind === 'evaluation' && chosen.has(parentId)) chosen.add(spanId);
+      }
       for (const span of Array.from(chosen, (spanId) => own.get(spanId) as Outline)) {
         found.spans++;
         if (span.charge?.isCall) found.calls++;

@@ -1,10 +1,15 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { trace } from '@opentelemetry/api';
+import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { expect, test, vi } from 'vitest';
+import { recordEvaluation } from '../../../src/evals/index.js';
+import { createRecorder, withLabels } from '../../../src/index.js';
 import { writePlan } from '../../../src/ledger/audit/erasure.js';
 import { LiveSeals } from '../../../src/ledger/audit/seals/live-seals.js';
 import { Signer } from '../../../src/ledger/audit/seals/signed-note.js';
 import { cli, cliJson, tempFolder } from '../../cli/helpers.js';
+import { startTracing } from '../../support/tracing.js';
 import {
   bytesIn,
   copyOf,
@@ -52,6 +57,27 @@ test('erasing a tenant asks first, leaves no byte of it, and leaves the rest ver
   const statement = ['statement', store, '--from', dayAgo(1), '--to', dayAgo(1), '--out', tempFolder(), '--org'];
   expect((await cli([...statement, 'acme'])).err).toContain('The tenant was erased');
   expect((await cli([...statement, 'globex'])).status).toBe(0);
+});
+
+test("feedback that was recorded later, without labels, goes with the user's run", async () => {
+  const tracing = startTracing({ captureContent: true });
+  const ask = (user) =>
+    withLabels({ user }, () =>
+      createRecorder({ framework: 'loop' }).agent({ name: 'a' }, () => trace.getActiveSpan().spanContext()),
+    );
+  for (const user of ['ann', 'bob']) {
+    const { traceId, spanId } = await ask(user);
+    recordEvaluation(
+      { traceId, spanId },
+      { judgeKey: 'k', nodeKey: 'a', success: true, score: 1, reasoning: `${user} said` },
+    );
+  }
+  const request = JSON.parse(Buffer.from(JsonTraceSerializer.serializeRequest(await tracing.exported())).toString());
+  const store = await sealedStore(
+    request.resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.flatMap(({ spans }) => spans)),
+  );
+  await cli(['erase', store, '--org', 'acme', '--label', 'user=ann', '--yes']);
+  expect(bytesIn(store).match(/\w+ said/g)).toEqual(['bob said']);
 });
 
 test("an end user's content, labels and salts go while serve runs, and the bill stays", async () => {
