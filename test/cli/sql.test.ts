@@ -85,3 +85,12 @@ test("a running server's folder is queried through its saved index and what came
   const { out } = await cli(['sql', 'SELECT sum(cost_usd) AS usd FROM calls', dataDir, '--format', 'csv']);
   expect(out).toBe('usd\n0.3\n');
 });
+
+test('a run with no priced call has no cost, and one with no call costs 0', async () => {
+  const costs = async (...spans) =>
+    JSON.parse(
+      (await cli(['sql', 'SELECT cost_usd IS NULL AS unknown FROM runs', '--format', 'json'], line(...spans))).out,
+    );
+  expect(await costs(runSpan({ id: 1 }), modelSpan({ id: 2, parent: 1, model: 'house' }))).toEqual([{ unknown: true }]);
+  expect(await costs(runSpan({ id: 1 }))).toEqual([{ unknown: false }]);
+});

@@ -11,6 +11,9 @@ const zero = (column: string): string => `coalesce(${column}, 0) AS ${column}`;
 const ifUsage = (column: string): string =>
   `CASE WHEN calls_without_usage IS NULL THEN coalesce(${column}, 0) END AS ${column}`;
 const PRICE = 'CASE WHEN coalesce(unpriced_calls, calls_without_usage) IS NULL THEN coalesce(picodollars, 0) END';
+const UNKNOWN_CALLS = 'coalesce(unpriced_calls, 0) + coalesce(calls_without_usage, 0)';
+/** A run none of whose calls has a price did not cost 0. */
+const RUN_PRICE = `CASE WHEN picodollars > 0 THEN picodollars WHEN ${UNKNOWN_CALLS} < greatest(calls, 1) THEN 0 END`;
 
 export const VIEWS = {
   runs: `
@@ -18,7 +21,7 @@ export const VIEWS = {
       epoch_ms(floor(started)::BIGINT) AS started_at, epoch_ms(floor(started)::BIGINT)::DATE AS day, duration_ms,
       status, error_type, spans, invalid_spans, violations,
       ${['calls', 'unpriced_calls', 'calls_without_usage', 'input_tokens', 'output_tokens', 'total_tokens'].map(zero)},
-      ${dollars('coalesce(picodollars, 0)')} AS cost_usd, ${dollars('estimate_picodollars')} AS estimate_usd
+      ${dollars(RUN_PRICE)} AS cost_usd, ${dollars('estimate_picodollars')} AS estimate_usd
     FROM store.runs`,
   calls: `
     SELECT ${SPAN}, provider, model, CASE WHEN judge THEN 'evaluation' ELSE 'agent' END AS purpose,

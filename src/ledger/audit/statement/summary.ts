@@ -1,5 +1,6 @@
 // summary.md. The checker of a statement writes it again and compares, so it must stay as it is for version 1.
 import { createHash } from 'node:crypto';
+import { UNAVAILABLE } from '../../../core/events/attributes.js';
 import { dollarsText } from '../../queries/figures.js';
 import { printable } from '../../safe-text.js';
 import { cellOf, dayOfRow, headerOf, picodollarsIn, type Row } from './rows.js';
@@ -76,7 +77,15 @@ export class Summary {
       table(
         ['Day', 'Model', 'Purpose', 'Calls', 'Input tokens', 'Output tokens', 'Without a price', 'USD'],
         lines.map(({ cells: [day, model, purpose], calls, tokens, unpriced, picodollars }) =>
-          [day, plain(model), purpose, calls, ...tokens, unpriced, dollarsText(picodollars)].map(String),
+          [
+            day,
+            plain(model),
+            purpose,
+            calls,
+            ...tokens,
+            unpriced,
+            picodollars === 0n && unpriced > 0 ? UNAVAILABLE : dollarsText(picodollars),
+          ].map(String),
         ),
         3,
       ),
