@@ -18,7 +18,7 @@ const TITLES: Record<Check, string> = {
   totals: 'Totals',
 };
 
-export interface Outcome {
+export interface Verification {
   findings: Findings;
   /** What the table ends with. */
   remarks: string[];
@@ -28,7 +28,7 @@ export interface Outcome {
 
 export const FINDINGS_FORMATS = { table: asTable, json: asJson };
 
-function asJson({ findings, details }: Outcome): string {
+function asJson({ findings, details }: Verification): string {
   return jsonText({
     verified: findings.total('verified'),
     mismatched: findings.total('mismatched'),
@@ -45,7 +45,7 @@ export function mismatchText({ check, where, trace_id, span_id, org, day, reason
   return printable([where, scope, span, reason].filter(Boolean).join(': '));
 }
 
-function asTable({ findings, remarks }: Outcome): string {
+function asTable({ findings, remarks }: Verification): string {
   const { counts, checks } = findings;
   const failures = findings.mismatches.map(mismatchText);
   if (findings.unlisted > 0) failures.push(`… and ${findings.unlisted} more`);

@@ -1,8 +1,12 @@
 import { mergeConfigs, type RunnableConfig } from '@langchain/core/runnables';
 import { START } from '@langchain/langgraph';
-import { optionsChecker, Rule } from '../../core/options.js';
-import { type EvalRequest, evalRequest, type GraphRunner, type RunnerResult } from '../../evals/runner.js';
-import { ADAPTER_OPTIONS } from '../../tracer/recorder/source.js';
+import {
+  checkContext,
+  type EvalRequest,
+  evalRequest,
+  type GraphRunner,
+  type RunnerResult,
+} from '../../evals/runner.js';
 import { type Answer, answerOf, finalText, promptOf } from './answers.js';
 import { type Compiled, compiledOf } from './compat.js';
 import type { NodeOutput } from './control-flow.js';
@@ -23,8 +27,6 @@ type RunnerOf<Graph extends Invocable> = GraphRunner<
   Awaited<ReturnType<Graph['invoke']>>
 >;
 
-const contextProblem = optionsChecker('langGraphRunner', { ...ADAPTER_OPTIONS, isJudged: Rule.function });
-
 /** Runs a compiled graph or an agent for `ManagedAgentGraph`, and traces it once, instrumented or not. */
 export function langGraphRunner<Graph extends Invocable>(graph: Graph): RunnerOf<Graph> {
   if (typeof graph?.invoke !== 'function') {
@@ -37,8 +39,7 @@ export function langGraphRunner<Graph extends Invocable>(graph: Graph): RunnerOf
   return {
     nodeKeys: () => nodes && [...nodeKeysOf(compiled), ...(graphKey ? [graphKey] : [])],
     async run(input, options, context = {}) {
-      const problem = contextProblem(context);
-      if (problem) throw new TypeError(problem);
+      checkContext('langGraphRunner', context);
       const { tracerProvider, isJudged } = context;
       const collector = new Collector(isJudged, graphKey);
       const handler = new BoundHandler(graph, { tracerProvider }, (frame) => collector.watch(frame));

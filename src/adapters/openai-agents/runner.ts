@@ -1,9 +1,13 @@
 import { Agent, type AgentInputItem, type NonStreamRunOptions, Runner, RunResult, RunState } from '@openai/agents';
 import type { Item } from '../../core/genai/formats/responses-items.js';
 import { isObject } from '../../core/json/json.js';
-import { optionsChecker, Rule } from '../../core/options.js';
-import { type EvalRequest, evalRequest, type GraphRunner, type RunnerContext } from '../../evals/runner.js';
-import { ADAPTER_OPTIONS } from '../../tracer/recorder/source.js';
+import {
+  checkContext,
+  type EvalRequest,
+  evalRequest,
+  type GraphRunner,
+  type RunnerContext,
+} from '../../evals/runner.js';
 import { guarded } from '../../tracer/runtime/problems.js';
 import { activationsOf, toolActivations } from './activations.js';
 import { type AnyAgent, isHandoff, reachableAgents } from './agent-graph.js';
@@ -20,8 +24,6 @@ type Input<A extends AnyAgent> = string | AgentInputItem[] | State<A>;
 const OTHER_COPY =
   "If you load @openai/agents as CommonJS and spanledger as ESM, or the reverse, pass your copy's `new Runner()` as " +
   'the second argument of openAIAgentsRunner.';
-
-const contextProblem = optionsChecker('openAIAgentsRunner', { ...ADAPTER_OPTIONS, isJudged: Rule.function });
 
 // An input filter can remove the user's words from a state.
 const userInputs = new WeakMap<object, string>();
@@ -41,8 +43,7 @@ export function openAIAgentsRunner<A extends AnyAgent>(
       return agents && [...new Set(agents.map(({ name }) => name))];
     },
     async run(input, options, context: RunnerContext = {}) {
-      const problem = contextProblem(context);
-      if (problem) throw new TypeError(problem);
+      checkContext('openAIAgentsRunner', context);
       if (options?.stream) throw new TypeError('openAIAgentsRunner returns whole results and cannot stream');
       const fresh = typeof input === 'string' || Array.isArray(input);
       if (!fresh && !given && !(input instanceof RunState)) {

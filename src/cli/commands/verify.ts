@@ -9,7 +9,7 @@ import { checkStatement, isStatement } from '../../ledger/audit/statement/check.
 import { dollarsText } from '../../ledger/queries/figures.js';
 import { isFile, parseEarlier, parseVerifier, sealsFor, sealsOption } from '../audit-options.js';
 import { PATHS_HELP, Status } from '../command.js';
-import { FINDINGS_FORMATS, type Outcome } from '../findings-formats.js';
+import { FINDINGS_FORMATS, type Verification } from '../findings-formats.js';
 import { Input } from '../input.js';
 import type { Terminal } from '../terminal.js';
 
@@ -46,7 +46,7 @@ export async function run(paths: string[], options: VerifyOptions, terminal: Ter
   return outcome.findings.total('mismatched') > 0 ? Status.failed : input.status;
 }
 
-async function ofStatement(folder: string, trust: Trust): Promise<Outcome> {
+async function ofStatement(folder: string, trust: Trust): Promise<Verification> {
   const { findings, terms, summary, consistencyProof } = await checkStatement(folder, trust);
   if (!terms || !summary || findings.total('mismatched') > 0) {
     return { findings, remarks: ['The statement does NOT verify.'], details: {} };
@@ -60,7 +60,7 @@ async function ofStatement(folder: string, trust: Trust): Promise<Outcome> {
   };
 }
 
-async function ofSpans(input: Input, paths: string[], options: VerifyOptions): Promise<Outcome> {
+async function ofSpans(input: Input, paths: string[], options: VerifyOptions): Promise<Verification> {
   const findings = new Findings();
   const audit = new Audit(findings);
   const seals = await openSeals(paths, options, findings);

@@ -38,11 +38,11 @@ export type Notice =
 export type Entry = Batch | Rewrite | Notice;
 
 /** Where an entry's data is in its day's file. It is not signed, since the entry's digests check what is found there. */
-export type Place = [generation: number, offset: number, length: number];
+export type EntryPosition = [generation: number, offset: number, length: number];
 
 export interface Logged<Kind extends Entry = Entry> {
   entry: Kind;
-  place: Place;
+  place: EntryPosition;
 }
 
 /** A tenant's name is in no entry, so that it can be erased. */
@@ -74,7 +74,7 @@ export async function readLog(
       tree.add(leafHash(text));
       bytes += line.bytes.length;
       try {
-        onEntry({ entry: JSON.parse(text), place: place.split(' ').map(Number) as Place }, text);
+        onEntry({ entry: JSON.parse(text), place: place.split(' ').map(Number) as EntryPosition }, text);
       } catch {
         throw broken;
       }
