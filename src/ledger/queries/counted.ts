@@ -7,7 +7,8 @@ export interface Counted {
   condition: string;
 }
 
-const SPENDS = 'coalesce(calls, unpriced_calls, picodollars, infra_picodollars) IS NOT NULL';
+/** The rows of `store.calls` that reports, `sql` and statements all count. */
+export const SPENDS = 'coalesce(calls, unpriced_calls, picodollars, infra_picodollars) IS NOT NULL';
 
 /** The rows that each kind of figure counts. A link names one as `has`, and lists the runs with such a row. */
 export const COUNTED = {

@@ -2,6 +2,7 @@
 import { COUNT_NAMES } from '../../core/genai/billing.js';
 import { COUNTS } from '../../core/genai/usage.js';
 import { listItems } from '../store/tables.js';
+import { SPENDS } from './counted.js';
 
 const dollars = (picodollars: string): string => `(${picodollars} * 0.000000000001)::DECIMAL(38, 12)`;
 const LABELS = `from_json(coalesce(labels, '{}'), '"MAP(VARCHAR, VARCHAR)"') AS labels`;
@@ -28,7 +29,7 @@ export const VIEWS = {
       calls IS NOT NULL AS is_call, ${dollars(PRICE)} AS cost_usd, ${PRICE} AS cost_picodollars,
       ${dollars('estimate_picodollars')} AS estimate_usd, ${dollars('infra_picodollars')} AS infra_cost_usd,
       ${['total_tokens', ...COUNTS.map((count) => COUNT_NAMES[count])].map(ifUsage)}
-    FROM store.calls WHERE coalesce(calls, unpriced_calls, picodollars, infra_picodollars) IS NOT NULL`,
+    FROM store.calls WHERE ${SPENDS}`,
   tool_calls: `SELECT ${SPAN}, tool FROM store.tool_calls`,
   scores: `SELECT ${SPAN}, judge, node, score FROM store.scores`,
 };

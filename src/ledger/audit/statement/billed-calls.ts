@@ -1,4 +1,5 @@
 import { COUNT_NAMES } from '../../../core/genai/billing.js';
+import { SPENDS } from '../../queries/counted.js';
 import { where } from '../../queries/filter.js';
 import type { Snapshot } from '../../store/span-index.js';
 import { DAY_MILLIS } from '../seals/entries.js';
@@ -14,7 +15,7 @@ export async function billedRows({ database }: Snapshot, org: string, day: strin
       coalesce(picodollars, CASE WHEN coalesce(unpriced_calls, calls_without_usage) IS NULL THEN 0 END) AS picodollars,
       coalesce(infra_picodollars, 0) AS infra_picodollars
     FROM store.calls
-    WHERE ${where('calls', filter)} AND coalesce(calls, unpriced_calls, picodollars, infra_picodollars) IS NOT NULL
+    WHERE ${where('calls', filter)} AND ${SPENDS}
     ORDER BY ended, trace_id, span_id`);
   return calls.map((call) =>
     rowOf(
